@@ -1,0 +1,1 @@
+"""Experiments on recorded or simulated tracks, and their reports."""

@@ -1,0 +1,69 @@
+"""From an experiment and its files to the models and places that are compared."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from banksman.ml.errors import InputError
+from banksman.ml.evaluation.comparison import Comparison
+from banksman.ml.evaluation.experiment import Experiment
+from banksman.ml.evaluation.scatter import with_scattered_hazards
+from banksman.ml.evaluation.split import split_by_person
+from banksman.ml.evaluation.trial import Place
+from banksman.ml.files.tracks import Tracks
+from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
+from banksman.ml.forecasters.interface import Forecaster
+from banksman.ml.forecasters.polynomial import PolynomialRegression
+from banksman.ml.forecasters.settings import HmmSettings
+from banksman.ml.hazard_spec import HazardSpec
+from banksman.ml.recording import lay_out
+from banksman.ml.training import fit_hmm
+
+USUAL_MODELS = (DEFAULT_MODEL, "hmm", "polynomial", "constant-velocity")
+
+
+def set_up(
+    experiment: Experiment,
+    tracks: Tracks,
+    hazards: Sequence[HazardSpec],
+    load: Callable[[str], Forecaster],
+    truth: Tracks | None = None,
+    training: Tracks | None = None,
+) -> Comparison:
+    """`training` is for tracks kept in files of their own; the experiment can split `tracks`."""
+    held_out, tracks = split_by_person(tracks, experiment.split, experiment.seed)
+    if held_out and training:
+        raise InputError("give tracks to fit on by the experiment's split or by --train, not both")
+    training = training or held_out
+    experiment = replace(experiment, models=experiment.models or USUAL_MODELS)
+    models = {name: _model(name, experiment, training, load) for name in experiment.models}
+    return Comparison(models, places_of(tracks, hazards, experiment, truth), experiment)
+
+
+def places_of(
+    tracks: Tracks,
+    hazards: Sequence[HazardSpec],
+    experiment: Experiment,
+    truth: Tracks | None = None,
+) -> list[Place]:
+    recordings = lay_out(tracks, hazards)
+    if not hazards and tracks.fixes["kind"].nunique() == 1:
+        scatter, seed = experiment.scatter, experiment.seed
+        recordings = [with_scattered_hazards(each, scatter, seed) for each in recordings]
+    if truth is None:
+        return [Place(recording) for recording in recordings]
+    if missing := set(tracks.fixes["track"]) - set(truth.fixes["track"]):
+        raise InputError(f"the true positions have no track called {min(missing)!r}")
+    return [Place(recording, recording.with_fixes_of(truth)) for recording in recordings]
+
+
+def _model(
+    name: str, experiment: Experiment, training: Tracks | None, load: Callable[[str], Forecaster]
+) -> Forecaster:
+    if name == "polynomial":
+        return PolynomialRegression(experiment.polynomial.degree, experiment.polynomial.windows_s)
+    if name == "hmm" and training:
+        return fit_hmm(lay_out(training), experiment.hmm, experiment.seed)
+    if name == "hmm" and experiment.hmm != HmmSettings():
+        raise InputError("hmm: new settings need tracks to fit on: add a [split], or use --train")
+    return load(name)

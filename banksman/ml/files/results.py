@@ -1,0 +1,73 @@
+"""The files that `predict` and `replay` write."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from banksman.ml.engine.core import Engine
+from banksman.ml.files.csv_output import as_text, csv_cell, replacing, write_csv
+from banksman.ml.files.tracks import Tracks
+from banksman.ml.forecasters.interface import Forecaster
+from banksman.ml.hazard_spec import HazardSpec
+from banksman.ml.playback import Progress, moments, play, stretches
+from banksman.ml.recording import Recording, lay_out
+
+
+def write_predictions(
+    path: Path, tracks: Tracks, forecaster: Forecaster, progress: Progress
+) -> None:
+    # One format call a fix is several times quicker than a CSV writer's ten rows.
+    rows = "".join(f"\0,{horizon_s:g},%.8f,%.8f\n" for horizon_s in forecaster.horizons_s)
+    with replacing(path) as stream:
+        stream.write("track,t,horizon,lat,lon\n")
+        for recording in lay_out(tracks):
+            names = list(map(csv_cell, recording.names))
+            for devices, time_s, histories in moments(forecaster, recording, progress):
+                degrees = np.stack(
+                    recording.frame.to_degrees(forecaster.forecast(histories).best), -1
+                )
+                fixes = zip(
+                    devices,
+                    time_s.tolist(),
+                    degrees.reshape(len(devices), -1).tolist(),
+                    strict=True,
+                )
+                stream.writelines(
+                    (rows % tuple(ahead)).replace(
+                        "\0", f"{names[device]},{tracks.clock.format(at_s)}"
+                    )
+                    for device, at_s, ahead in fixes
+                )
+
+
+def write_replay(
+    path: Path,
+    tracks: Tracks,
+    hazards: Sequence[HazardSpec],
+    forecaster: Forecaster,
+    progress: Progress,
+) -> None:
+    found = sorted(
+        row for each in lay_out(tracks, hazards) for row in _replayed(each, forecaster, progress)
+    )
+    clock = tracks.clock.format
+    rows = (
+        (as_text(track), as_text(hazard), level, clock(start_s), clock(end_s))
+        for track, start_s, hazard, end_s, level in found
+    )
+    write_csv(path, ["track", "hazard", "level", "start", "end"], rows)
+
+
+def _replayed(
+    recording: Recording, forecaster: Forecaster, progress: Progress
+) -> Iterator[tuple[str, float, str, float, str]]:
+    outputs = play(Engine(forecaster, recording.kinds, recording.hazards), recording, progress)
+    for each in stretches((event for output in outputs for event in output.events), recording):
+        yield (
+            recording.names[each.device],
+            each.start_s,
+            each.hazard.name,
+            each.end_s,
+            each.level.label,
+        )

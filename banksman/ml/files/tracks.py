@@ -1,0 +1,121 @@
+"""Track files, checked and brought to one shape."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from banksman.ml.errors import InputError, blaming
+from banksman.ml.files.clock import Clock
+from banksman.ml.files.text import decode, read_bytes
+from banksman.ml.files.track_csv import read_track_csv
+from banksman.ml.reports import FIX_COLUMNS
+from banksman.ml.times import EPOCH_FROM_S, utc_text
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """`fixes` has `track`, `kind` and FIX_COLUMNS, in the order received."""
+
+    fixes: pd.DataFrame
+    clock: Clock
+
+    @property
+    def on_unix_time(self) -> bool:
+        return bool(self.fixes["t"].iloc[0] >= EPOCH_FROM_S)
+
+    def from_time(self, time_s: float) -> "Tracks":
+        return Tracks(self.fixes[self.fixes["t"] >= time_s], self.clock)
+
+    def summary(self) -> dict[str, Any]:
+        by_time = self.fixes.sort_values("t", kind="stable")
+        ends = {"first": by_time.iloc[0], "last": by_time.iloc[-1]}
+        tell = utc_text if self.on_unix_time else float
+        return {"tracks": by_time["track"].nunique(), "fixes": len(by_time)} | {
+            end: {"time": tell(fix["t"]), "lat": fix["lat"], "lon": fix["lon"]}
+            for end, fix in ends.items()
+        }
+
+
+def read_tracks(path: Path, default_kind: str = "worker") -> Tracks:
+    with blaming(path):
+        fixes, clock = read_track_csv(decode(read_bytes(path)))
+        fixes = _located(fixes, path)
+        if "track" not in fixes:
+            fixes["track"] = source_name(path)
+        _refuse(fixes["track"] == "", fixes["track"], "the track has no name")
+        fixes["kind"] = _kinds(fixes, default_kind)
+        delay_s = fixes["delay"].fillna(0.0) if "delay" in fixes else 0.0
+        fixes["received"] = fixes["t"] + delay_s
+        return Tracks(in_order(fixes), clock)
+
+
+def read_together(workers: Sequence[Path], machines: Sequence[Path] = ()) -> Tracks:
+    """Several files on one clock. A name used in two files gets each file's name in front."""
+    paths = [*workers, *machines]
+    parts = [read_tracks(p) for p in workers] + [read_tracks(p, "machine") for p in machines]
+    if len(parts) == 1:
+        return parts[0]
+    for path, part in zip(paths, parts, strict=True):
+        if part.on_unix_time != parts[0].on_unix_time:
+            raise InputError(
+                f"{paths[0]} and {path} are not on one clock: only one of them has dates"
+            )
+    uses = Counter(name for part in parts for name in part.fixes["track"].unique())
+    shared = [name for name, count in uses.items() if count > 1]
+    renamed = []
+    for path, part in zip(paths, parts, strict=True):
+        track = part.fixes["track"]
+        track = track.mask(track.isin(shared), f"{path}:" + track)
+        renamed.append(part.fixes.assign(track=track))
+    return Tracks(in_order(pd.concat(renamed)), parts[0].clock)
+
+
+def source_name(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+def _located(fixes: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Loggers write blanks or 0,0 while they have no position."""
+    lat, lon = fixes["lat"], fixes["lon"]
+    _refuse(lat.isna() & lon.notna(), lon, "lat is missing beside lon {}")
+    _refuse(lon.isna() & lat.notna(), lat, "lon is missing beside lat {}")
+    _refuse(lat.abs() > 90, lat, "lat {} is beyond 90 degrees; are lat and lon swapped?")
+    _refuse(lon.abs() > 180, lon, "lon {} is beyond 180 degrees")
+    nowhere = lat.isna() | ((lat == 0) & (lon == 0))
+    if nowhere.all():
+        raise InputError("has no fix with a position")
+    if nowhere.any():
+        _log.warning("%s: left out %d fixes with no position", path, nowhere.sum())
+    return fixes[~nowhere]
+
+
+def _kinds(fixes: pd.DataFrame, default_kind: str) -> pd.Series | str:
+    """A track's kind may be written on just one of its rows."""
+    if "kind" not in fixes:
+        return default_kind
+    kinds = fixes["kind"].str.lower().replace("", np.nan)
+    known = kinds.isna() | kinds.isin(["worker", "machine"])
+    _refuse(~known, fixes["kind"], "kind {!r} is neither worker nor machine")
+    first = kinds.groupby(fixes["track"]).transform("first")
+    _refuse(kinds.notna() & (kinds != first), fixes["track"], "track {!r} changes its kind")
+    return first.fillna(default_kind)
+
+
+def _refuse(wrong: pd.Series, values: pd.Series, cause: str) -> None:
+    if wrong.any():
+        line = wrong.idxmax()
+        raise InputError(f"line {line}: {cause.format(values[line])}")
+
+
+def in_order(fixes: pd.DataFrame) -> pd.DataFrame:
+    """Machines go first within an instant, so that workers meet them where they now are."""
+    fixes = fixes.reindex(columns=["track", "kind", *FIX_COLUMNS])
+    return fixes.sort_values(["received", "kind", "track"], kind="stable", ignore_index=True)

@@ -1,0 +1,1 @@
+"""Recent tracks in, weighted future paths out."""

@@ -1,0 +1,82 @@
+"""The forecaster interface. It is public: outside forecasters are written against it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from banksman.ml.arrays import Flags, Floats, Integers, Points
+
+
+@dataclass(frozen=True)
+class Histories:
+    """The recent past of many tracks, one `step_s` apart. The last column is the latest fix.
+
+    A track that began less than `history_steps` ago is padded with its first fix.
+    """
+
+    positions: Points  # [tracks, history_steps]
+    speed_mps: Floats  # [tracks, history_steps], as reported, or NaN
+    heading: Points  # [tracks, history_steps], the reported bearing as a unit vector, or NaN
+    accuracy_m: Floats  # [tracks], as reported with the latest fix, or NaN
+    known_s: Floats  # [tracks], how long the track has run without a break
+    interval_s: Floats  # [tracks], the time from the fix before to the latest; 0 for a first fix
+    is_machine: Flags  # [tracks]
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, rows: Flags | Integers | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """Weighted future paths, from one step to `horizon_steps` after the latest fix.
+
+    Each point has a Gaussian error. Along a unit vector n, its variance is
+    `variance_m2 + Re(stretch_m2 * conj(n)**2)`; in x and y, `variance_m2` is (Vxx + Vyy) / 2 and
+    `stretch_m2` is (Vxx - Vyy) / 2 + 1j * Vxy.
+    """
+
+    best: Points  # [tracks, horizon_steps], the best single forecast
+    paths: Points  # [tracks, paths, horizon_steps]
+    weights: Floats  # [tracks, paths], summing to 1
+    variance_m2: Floats  # [tracks, paths, horizon_steps]
+    stretch_m2: Points  # [tracks, paths, horizon_steps]
+
+    @classmethod
+    def single(cls, path: Points, spread_m: Floats | None = None) -> Self:
+        """One path a track, with a round error of `spread_m` along each axis.
+
+        The default grows by 0.4 m a step, about as a walker strays from a straight line.
+        """
+        if spread_m is None:
+            spread_m = 0.4 * np.arange(1, path.shape[1] + 1)
+        variance_m2 = np.broadcast_to(spread_m**2, path.shape)[:, None]
+        stretch_m2 = np.zeros(variance_m2.shape, complex)
+        return cls(path, path[:, None], np.ones((len(path), 1)), variance_m2, stretch_m2)
+
+
+class Forecaster(ABC):
+    """Forecasts each track from its own row of `Histories`, and keeps no state between calls."""
+
+    name: str
+    step_s: float = 1.0
+    history_steps: int = 12
+    horizon_steps: int = 10
+    # Younger tracks are not passed in: the engine carries them on at constant velocity.
+    min_history_s: float = 1.0
+    path_count: int = 1
+
+    @abstractmethod
+    def forecast(self, histories: Histories) -> Forecasts: ...
+
+    @property
+    def horizons_s(self) -> Floats:
+        return self.step_s * np.arange(1, self.horizon_steps + 1)

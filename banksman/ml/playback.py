@@ -1,0 +1,75 @@
+"""Runs the engine, or just its forecaster, over a recording."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from banksman.ml.arrays import Floats, Integers
+from banksman.ml.engine.alerts import Event
+from banksman.ml.engine.core import Engine, Output
+from banksman.ml.engine.intake import Intake
+from banksman.ml.engine.policy import Level
+from banksman.ml.engine.presence import LOST_AFTER_S
+from banksman.ml.forecasters.interface import Forecaster, Histories
+from banksman.ml.hazards import Hazard
+from banksman.ml.recording import Recording
+
+# Told of each batch of fixes as it is done.
+Progress = Callable[[int], object]
+
+
+class Moments(NamedTuple):
+    """Fixes that a forecaster has enough history for."""
+
+    devices: Integers
+    time_s: Floats
+    histories: Histories
+
+
+class Stretch(NamedTuple):
+    device: int
+    hazard: Hazard
+    level: Level
+    start_s: float
+    end_s: float
+
+
+def play(engine: Engine, recording: Recording, progress: Progress = int) -> Iterator[Output]:
+    """The engine's output, up to the end of every alert."""
+    for reports in recording.batches():
+        yield engine.step(reports, reports[-1].received_s)
+        progress(len(reports))
+    if len(recording.devices):
+        yield engine.step([], engine.now_s + LOST_AFTER_S + 1)
+
+
+def moments(
+    forecaster: Forecaster, recording: Recording, progress: Progress = int
+) -> Iterator[Moments]:
+    intake = Intake(recording.kinds, forecaster)
+    for reports in recording.batches():
+        _, steps, histories = intake.take(reports)
+        progress(len(reports))
+        if histories is None:
+            continue
+        ready = histories.known_s >= forecaster.min_history_s
+        if ready.any():
+            devices = np.array([step.fix.device for step in steps])
+            time_s = np.array([step.fix.time_s for step in steps])
+            yield Moments(devices[ready], time_s[ready], histories[ready])
+
+
+def stretches(events: Iterable[Event], recording: Recording) -> Iterator[Stretch]:
+    """The spans at one level. None runs past the end of its track."""
+    track_end_s = np.full(len(recording.names), -np.inf)
+    np.maximum.at(track_end_s, recording.devices, recording.column("received"))
+    since_s: dict[str, float] = {}
+    for event in events:
+        if event.before is not Level.CLEAR:
+            start_s, last_s = since_s.pop(event.alert_id), float(track_end_s[event.device])
+            if start_s <= last_s:
+                end_s = min(event.time_s, last_s)
+                yield Stretch(event.device, event.hazard, event.before, start_s, end_s)
+        if event.level is not Level.CLEAR:
+            since_s[event.alert_id] = event.time_s

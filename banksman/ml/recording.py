@@ -1,0 +1,101 @@
+"""Recorded tracks, laid out in metres and ready for the engine."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+from haversine import haversine
+
+from banksman.ml.arrays import Floats, Integers, Points
+from banksman.ml.errors import InputError
+from banksman.ml.files.tracks import Tracks
+from banksman.ml.frame import SiteFrame
+from banksman.ml.hazard_spec import HazardSpec
+from banksman.ml.hazards import Hazard
+from banksman.ml.reports import FIX_COLUMNS, Kind, Report, project_reports
+
+_log = logging.getLogger(__name__)
+
+# Tracks that start further apart than this get frames of their own, so metres stay true.
+_PLACE_KM = 150.0
+_FAR_FROM_TRACKS_M = 50_000.0
+_REPORTS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The tracks of one place. A device is an index into `names`."""
+
+    frame: SiteFrame
+    names: list[str]
+    kinds: dict[int, Kind]
+    devices: Integers  # for each fix
+    fixes: Floats  # rows of FIX_COLUMNS, in the order received
+    hazards: Sequence[Hazard] = ()
+
+    def column(self, name: str) -> Floats:
+        return self.fixes[:, FIX_COLUMNS.index(name)]
+
+    def positions(self) -> Points:
+        return self.frame.to_metres(self.column("lat"), self.column("lon"))
+
+    def batches(self) -> Iterator[list[Report]]:
+        for start in range(0, len(self.devices), _REPORTS_AT_ONCE):
+            rows = slice(start, start + _REPORTS_AT_ONCE)
+            yield project_reports(self.frame, self.devices[rows], self.fixes[rows])
+
+    def only(self, rows: np.ndarray) -> "Recording":
+        return replace(self, devices=self.devices[rows], fixes=self.fixes[rows])
+
+    def with_fixes_of(self, tracks: Tracks) -> "Recording":
+        """The same place and devices, as another file saw them."""
+        devices = tracks.fixes["track"].map({self.names[each]: each for each in self.kinds})
+        known = devices.notna().to_numpy()
+        fixes = tracks.fixes[FIX_COLUMNS].to_numpy(float)
+        return replace(self, devices=devices[known].to_numpy(int), fixes=fixes[known])
+
+
+def lay_out(tracks: Tracks, specs: Sequence[HazardSpec] = ()) -> list[Recording]:
+    """One recording for each place in the tracks. A machine carries the default hazard unless
+    one of `specs` is carried by it."""
+    starts = tracks.fixes.groupby("track", sort=False).first()
+    names = list(starts.index)
+    places: dict[tuple[float, float], dict[int, Kind]] = {}
+    for device, (kind, lat, lon) in enumerate(starts[["kind", "lat", "lon"]].to_numpy()):
+        near = (origin for origin in places if haversine(origin, (lat, lon)) < _PLACE_KM)
+        places.setdefault(next(near, (lat, lon)), {})[device] = kind
+
+    machines = list(starts.index[starts["kind"] == "machine"])
+    carriers = {str(spec.carried_by) for spec in specs if spec.carried_by is not None}
+    if unknown := carriers.difference(machines):
+        raise InputError(f"carried_by: no machine's track is called {min(unknown)!r}")
+    specs = [*specs, *(HazardSpec(name=m, carried_by=m) for m in machines if m not in carriers)]
+
+    recordings = []
+    for origin, kinds in places.items():
+        empty = Recording(SiteFrame(*origin), names, kinds, np.empty(0, int), np.empty(0))
+        recording = empty.with_fixes_of(tracks)
+        recordings.append(replace(recording, hazards=list(_hazards_at(recording, specs))))
+    placed = {hazard.id for recording in recordings for hazard in recording.hazards}
+    if stray := [spec.name for number, spec in enumerate(specs) if number not in placed]:
+        message = f"hazard {stray[0]!r} is over 50 km from every track; are lat and lon swapped?"
+        if len(stray) == sum(spec.geometry is not None for spec in specs):
+            raise InputError(message)
+        _log.warning(message)
+    return recordings
+
+
+def _hazards_at(recording: Recording, specs: Sequence[HazardSpec]) -> Iterator[Hazard]:
+    positions = recording.positions()
+    east, north = positions.real, positions.imag
+    area = shapely.box(east.min(), north.min(), east.max(), north.max())
+    devices = {recording.names[device]: device for device in recording.kinds}
+    for number, spec in enumerate(specs):
+        if spec.carried_by is None:
+            hazard = spec.to_hazard(number, recording.frame)
+            if area.distance(hazard.core) < _FAR_FROM_TRACKS_M:
+                yield hazard
+        elif str(spec.carried_by) in devices:
+            yield spec.to_hazard(number, recording.frame, devices[str(spec.carried_by)])
