@@ -1,0 +1,141 @@
+"""Plays tracks against a server at true speed, as phones would."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import aiohttp
+import pandas as pd
+
+from banksman.ml.errors import InputError
+from banksman.ml.files.tracks import Tracks
+from banksman.ml.hazard_spec import HazardSpec
+
+_HEARTBEAT_AFTER_S = 1.5
+_TIMEOUT_S = 5.0
+_MAX_BATCH = 1000
+
+
+@dataclass
+class Playback:
+    site_id: int
+    started_s: float = 0.0  # the Unix time at which the tracks' first fix was taken
+    # Requests, by "evaluated", "unevaluated" and "failed".
+    replies: Counter[str] = field(default_factory=Counter)
+
+
+# Told of each track, hazard name and level as a phone first hears of it, with the track's time.
+OnAlert = Callable[[str, str, str, float], object]
+
+
+async def play_against(
+    server: str,
+    token: str,
+    site_name: str,
+    tracks: Tracks,
+    hazards: Sequence[HazardSpec],
+    on_alert: OnAlert,
+    site_options: dict[str, Any] | None = None,
+    repeat: bool = False,
+) -> Playback:
+    """Create a site with these hazards and devices, then post each fix when its time comes."""
+    async with aiohttp.ClientSession(
+        server.rstrip("/") + "/api/v1/",
+        connector=aiohttp.TCPConnector(limit=0),
+        timeout=aiohttp.ClientTimeout(_TIMEOUT_S),
+    ) as session:
+
+        async def create(path: str, body: dict[str, Any]) -> dict[str, Any]:
+            try:
+                async with session.post(path, json=body, headers=_bearer(token)) as response:
+                    reply = await response.json()
+            except (aiohttp.ClientError, TimeoutError) as error:
+                raise InputError(f"no Banksman server answers at {server}: {error}") from error
+            if not response.ok:
+                raise InputError(f"the server refused {path}: {reply.get('detail')}")
+            return reply
+
+        fixes = tracks.fixes
+        origin = {"lat": fixes["lat"].median(), "lon": fixes["lon"].median()}
+        site = await create("sites", {"name": site_name, **origin, **(site_options or {})})
+        tokens = await _equip(create, f"sites/{site['id']}", fixes, hazards)
+        playback = Playback(site["id"])
+        while True:
+            playback.started_s = math.ceil(time.time())
+            offset_s = playback.started_s - fixes["t"].min()
+            phones = [
+                _Phone(session, tokens[name], name, playback, on_alert).play(own, offset_s)
+                for name, own in fixes.groupby("track")
+            ]
+            await asyncio.gather(*phones)
+            if not repeat:
+                return playback
+
+
+async def _equip(
+    create: Callable[[str, dict[str, Any]], Any],
+    site_path: str,
+    fixes: pd.DataFrame,
+    hazards: Sequence[HazardSpec],
+) -> dict[str, str]:
+    carried = {str(spec.carried_by): spec for spec in hazards if spec.carried_by is not None}
+    for spec in hazards:
+        if spec.carried_by is None:
+            await create(f"{site_path}/hazards", spec.to_feature())
+    tokens = {}
+    for name, kind in fixes.groupby("track")["kind"].first().items():
+        zone = carried[name].to_feature()["properties"] if name in carried else {}
+        sizes = {key: value for key, value in zone.items() if key != "carried_by"}
+        device = await create(f"{site_path}/devices", sizes | {"name": name, "kind": kind})
+        tokens[name] = device["token"]
+    return tokens
+
+
+@dataclass
+class _Phone:
+    session: aiohttp.ClientSession
+    token: str
+    name: str
+    playback: Playback
+    on_alert: OnAlert
+    unsent: list[dict[str, float]] = field(default_factory=list)
+    levels: dict[str, str] = field(default_factory=dict)
+
+    async def play(self, fixes: pd.DataFrame, offset_s: float) -> None:
+        columns = ["t", "lat", "lon", "accuracy", "speed", "bearing"]
+        rows = fixes.assign(t=fixes["t"] + offset_s)[columns].to_numpy()
+        await asyncio.sleep(fixes["received"].iloc[0] + offset_s - time.time())
+        for due_s, row in zip(fixes["received"] + offset_s, rows, strict=True):
+            while due_s - time.time() > _HEARTBEAT_AFTER_S + 0.1:
+                await asyncio.sleep(_HEARTBEAT_AFTER_S)
+                await self._post(offset_s)
+            await asyncio.sleep(due_s - time.time())
+            values = zip(columns, row.tolist(), strict=True)
+            self.unsent.append({key: value for key, value in values if not math.isnan(value)})
+            await self._post(offset_s)
+
+    async def _post(self, offset_s: float) -> None:
+        """The newest fixes go first. One stays queued until the server has acknowledged it."""
+        batch = self.unsent[-_MAX_BATCH:]
+        try:
+            async with self.session.post(
+                "fixes", json=batch, headers=_bearer(self.token), raise_for_status=True
+            ) as response:
+                reply = await response.json()
+        except (aiohttp.ClientError, TimeoutError):
+            self.playback.replies["failed"] += 1
+            return
+        del self.unsent[-_MAX_BATCH:]
+        self.playback.replies["evaluated" if reply["evaluated"] else "unevaluated"] += 1
+        for alert in reply["alerts"]:
+            if self.levels.get(alert["id"]) != alert["level"] and alert["role"] == "subject":
+                self.on_alert(self.name, alert["hazard"], alert["level"], time.time() - offset_s)
+        self.levels = {alert["id"]: alert["level"] for alert in reply["alerts"]}
+
+
+def _bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}

@@ -1,0 +1,131 @@
+"""The scenario file. Places are [east, north] in metres from the site's origin."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct, field
+
+from banksman.ml.arrays import Points, from_xy
+from banksman.ml.errors import InputError
+from banksman.ml.files.toml_settings import read_toml
+from banksman.ml.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, AppliesTo
+from banksman.ml.validation import Latitude, Longitude, Name
+
+_BUILT_IN = Path(__file__).parent / "scenarios"
+MAX_FIXES = 20_000_000
+
+Metres = Annotated[float, Meta(ge=-5000, le=5000)]
+Spot = tuple[Metres, Metres]
+Line = Annotated[list[Spot], Meta(min_length=2)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Amount = Annotated[float, Meta(ge=0, le=3600)]
+Count = Annotated[int, Meta(ge=1, le=5000)]
+
+
+class Strict(Struct, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Gps(Strict):
+    mean_error_m: Amount = 4.0
+    correlation_s: Annotated[float, Meta(ge=1)] = 35.0
+    jumps_per_hour: Amount = 45.0
+    dropouts_per_hour: Amount = 6.0
+    dropout_s: Annotated[float, Meta(ge=1)] = 4.0
+    delay_s: Amount = 0.2
+
+
+class Area(Strict):
+    at: Spot
+    radius_m: Amount = 4.0
+
+
+class FixedHazard(Strict):
+    name: Name
+    circle: Spot | None = None
+    polygon: Annotated[list[Spot], Meta(min_length=3)] | None = None
+    corridor: Line | None = None
+    radius_m: float | None = None
+    buffer_m: float = DEFAULT_BUFFER_M
+    applies_to: AppliesTo = "people"
+
+    def __post_init__(self) -> None:
+        if [self.circle, self.polygon, self.corridor].count(None) != 2:
+            raise ValueError("needs one of circle, polygon and corridor")
+
+
+class Group(Strict):
+    name: Name
+    count: Count = 1
+
+    @property
+    def names(self) -> list[str]:
+        numbered = [f"{self.name}-{number}" for number in range(1, self.count + 1)]
+        return numbered if self.count > 1 else [self.name]
+
+
+class Crew(Group):
+    """Workers who go between `areas`, or who take one set `walk`."""
+
+    areas: list[str] = []
+    walk: Line | None = None
+    still_share: Annotated[float, Meta(ge=0, le=0.99)] = 0.7
+    caution: tuple[Share, Share] = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        if bool(self.areas) == bool(self.walk):
+            raise ValueError("needs either areas or a walk")
+
+
+class Fleet(Group, kw_only=True):
+    route: Line
+    pattern: Literal["shuttle", "loop"] = "shuttle"
+    speed_mps: Annotated[float, Meta(ge=0.1, le=30)] = 3.0
+    stop_s: tuple[Amount, Amount] = (5.0, 30.0)
+    reverse_m: Amount = 0.0
+    radius_m: float = DEFAULT_RADIUS_M
+    buffer_m: float = DEFAULT_BUFFER_M
+    applies_to: AppliesTo = "people"
+
+
+class Scenario(Strict):
+    name: Name
+    duration_s: Annotated[int, Meta(ge=1)]
+    seed: Annotated[int, Meta(ge=0)] = 0
+    lat: Latitude = 52.0
+    lon: Longitude = 5.0
+    gps: Gps = field(default_factory=Gps)
+    areas: dict[str, Area] = {}
+    walkways: list[Line] = []
+    hazards: list[FixedHazard] = []
+    workers: list[Crew] = []
+    machines: list[Fleet] = []
+
+    def __post_init__(self) -> None:
+        if unknown := {name for crew in self.workers for name in crew.areas} - set(self.areas):
+            raise ValueError(f"workers.areas: there is no area called {min(unknown)!r}")
+        names = [name for group in (*self.workers, *self.machines) for name in group.names]
+        if not names or len(set(names)) < len(names):
+            raise ValueError("needs workers or machines, each with a name of its own")
+        if len(names) * self.duration_s > MAX_FIXES:
+            raise ValueError(f"duration_s: that makes more than {MAX_FIXES:,} fixes")
+
+
+def as_points(spots: Sequence[Spot]) -> Points:
+    return from_xy(np.array(spots, float))
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
+
+
+def load_scenario(name_or_file: str, **overrides: int | None) -> Scenario:
+    path = Path(name_or_file)
+    if name_or_file in built_in_names():
+        path = _BUILT_IN / f"{name_or_file}.toml"
+    if not path.exists():
+        names = ", ".join(built_in_names())
+        raise InputError(f"{name_or_file!r} is neither a scenario file nor one of {names}")
+    return read_toml(path, Scenario, **{k: v for k, v in overrides.items() if v is not None})

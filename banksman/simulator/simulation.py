@@ -1,0 +1,121 @@
+"""Runs a scenario: true paths, the fixes that phones would report, and the hazards."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from banksman.ml.arrays import Points
+from banksman.ml.errors import blaming
+from banksman.ml.files.clock import Clock
+from banksman.ml.files.csv_output import as_text, replacing
+from banksman.ml.files.tracks import Tracks, in_order
+from banksman.ml.frame import SiteFrame, compass_bearing_deg
+from banksman.ml.hazard_spec import HazardSpec, parse_feature
+from banksman.simulator import gps
+from banksman.simulator.machines import drive
+from banksman.simulator.scenario import FixedHazard, Gps, Scenario, Spot, as_points
+from banksman.simulator.ways import Ways
+from banksman.simulator.workers import Surroundings, Worker
+
+_MOTION, _GPS = range(2)
+
+
+class Simulation(NamedTuple):
+    tracks: Tracks
+    truth: Tracks
+    hazards: list[HazardSpec]
+
+    def write(self, folder: Path) -> None:
+        for name, tracks, columns in [
+            ("tracks.csv", self.tracks, ["accuracy", "speed", "bearing", "kind", "delay"]),
+            ("truth.csv", self.truth, ["kind"]),
+        ]:
+            fixes = tracks.fixes
+            names = {track: as_text(track) for track in fixes["track"].unique()}
+            delay_s = (fixes["received"] - fixes["t"]).round(3)
+            table = fixes.assign(track=fixes["track"].map(names), delay=delay_s)
+            with replacing(folder / name) as stream:
+                table[["track", "t", "lat", "lon", *columns]].to_csv(stream, index=False)
+        features = [spec.to_feature() for spec in self.hazards]
+        with replacing(folder / "hazards.geojson") as stream:
+            json.dump({"type": "FeatureCollection", "features": features}, stream, indent=1)
+
+
+def simulate(scenario: Scenario) -> Simulation:
+    frame = SiteFrame(scenario.lat, scenario.lon)
+    fixed = [_fixed_spec(hazard, frame) for hazard in scenario.hazards]
+    machines, carried = {}, []
+    for fleet in scenario.machines:
+        for member, name in enumerate(fleet.names):
+            machines[name] = drive(
+                fleet, member, scenario.duration_s, _rng(scenario, name, _MOTION)
+            )
+            sizes = {key: getattr(fleet, key) for key in ("radius_m", "buffer_m", "applies_to")}
+            carried.append(_spec(name, None, sizes | {"carried_by": name}))
+    site = Surroundings(
+        scenario.areas,
+        Ways(scenario.walkways, [spec.to_hazard(0, frame) for spec in fixed]),
+        np.array(list(machines.values())),
+        np.array([spec.radius_m for spec in carried]),
+    )
+    workers = {
+        name: Worker(crew, site, _rng(scenario, name, _MOTION)).positions(scenario.duration_s)
+        for crew in scenario.workers
+        for name in crew.names
+    }
+    true_fixes, fixes = [], []
+    for kind, paths in [("machine", machines), ("worker", workers)]:
+        for name, path in paths.items():
+            true_fixes.append(_table(path, frame).assign(track=name, kind=kind))
+            observed = _observe(path, scenario.gps, frame, _rng(scenario, name, _GPS))
+            fixes.append(observed.assign(track=name, kind=kind))
+    tracks, truth = (Tracks(in_order(pd.concat(each)), Clock()) for each in (fixes, true_fixes))
+    return Simulation(tracks, truth, fixed + carried)
+
+
+def _rng(scenario: Scenario, name: str, purpose: int) -> np.random.Generator:
+    """A stream for each device and purpose, so that adding one device changes no other's luck."""
+    return np.random.default_rng([scenario.seed, purpose, *name.encode()])
+
+
+def _table(path: Points, frame: SiteFrame) -> pd.DataFrame:
+    lat, lon = frame.to_degrees(path)
+    time_s = np.arange(len(path), dtype=float)
+    return pd.DataFrame({"t": time_s, "received": time_s, "lat": lat.round(7), "lon": lon.round(7)})
+
+
+def _observe(path: Points, phone: Gps, frame: SiteFrame, rng: np.random.Generator) -> pd.DataFrame:
+    fixes = _table(path + gps.position_error(phone, len(path), rng), frame)
+    velocity = gps.reported_velocity(path, rng)
+    fixes["accuracy"] = gps.reported_accuracy_m(phone, len(path), rng).round(1)
+    fixes["speed"] = np.abs(velocity).round(2)
+    fixes["bearing"] = compass_bearing_deg(velocity).round(1)
+    fixes["received"] = (fixes["t"] + gps.delay_s(phone, len(path), rng)).round(3)
+    return fixes[gps.has_fix(phone, len(path), rng)]
+
+
+def _fixed_spec(hazard: FixedHazard, frame: SiteFrame) -> HazardSpec:
+    def degrees(spots: list[Spot]) -> list[list[float]]:
+        return frame.to_lon_lat(as_points(spots))
+
+    geometry: dict[str, Any]
+    if hazard.polygon:
+        geometry = {
+            "type": "Polygon",
+            "coordinates": [degrees([*hazard.polygon, hazard.polygon[0]])],
+        }
+    elif hazard.corridor:
+        geometry = {"type": "LineString", "coordinates": degrees(hazard.corridor)}
+    else:
+        geometry = {"type": "Point", "coordinates": degrees([hazard.circle or (0, 0)])[0]}
+    sizes = {key: getattr(hazard, key) for key in ("radius_m", "buffer_m", "applies_to")}
+    return _spec(hazard.name, geometry, sizes)
+
+
+def _spec(name: str, geometry: dict[str, Any] | None, properties: dict[str, Any]) -> HazardSpec:
+    with blaming(name):
+        properties = properties | {"name": name}
+        return parse_feature({"type": "Feature", "geometry": geometry, "properties": properties})
