@@ -1,0 +1,1 @@
+"""Alembic migrations. `banksman serve` applies them."""

@@ -1,0 +1,1 @@
+"""The service: API, console, storage and workers, and the command line."""

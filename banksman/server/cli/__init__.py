@@ -1,0 +1,42 @@
+"""The `banksman` command. Each command imports what it needs, so that `--help` is quick."""
+
+import logging
+import sys
+from typing import Any
+
+import click
+
+from banksman.ml.errors import InputError
+from banksman.server.cli import evaluate, files, service, simulate
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        service.demo,
+        service.serve,
+        service.token,
+        service.run,
+        simulate.simulate,
+        files.inspect,
+        files.train,
+        files.predict,
+        files.replay,
+        evaluate.evaluate,
+    ],
+)
+@click.version_option(package_name="banksman")
+def main() -> None:
+    """Warn site workers before they walk into a hazard or a machine reaches them."""
+    logging.basicConfig(stream=sys.stderr, format="%(levelname)s %(message)s")
+    logging.getLogger("banksman").setLevel(logging.INFO)

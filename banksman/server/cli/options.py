@@ -1,0 +1,42 @@
+"""What several commands share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from banksman.ml.forecasters.interface import Forecaster
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+data_dir = click.option(
+    "--data-dir", type=click.Path(file_okay=False), help="Where the service keeps its files."
+)
+machines = click.option(
+    "--machines", type=FILE, multiple=True, help="Machines' tracks, on the same clock."
+)
+model = click.option("--model", help="A model's name, a model file, or module:Class.")
+
+
+def load_model(name: str | None) -> "Forecaster":
+    from banksman.ml.forecasters import catalogue, outside
+
+    if name and outside.names_a_class(name):
+        return outside.load_class(name)
+    return catalogue.by_name_or_file(name or catalogue.DEFAULT_MODEL)
+
+
+@contextmanager
+def progress(total: int, unit: str = "fixes") -> Iterator[Callable[[int], object]]:
+    """A bar, shown only in a terminal and only once the work has taken a while."""
+    from tqdm import tqdm
+
+    with tqdm(
+        total=total, unit=f" {unit}", unit_scale=True, delay=1, leave=False, disable=None
+    ) as bar:
+        yield bar.update

@@ -1,0 +1,90 @@
+"""Commands that run the service."""
+
+import click
+
+from banksman.server.cli import options
+
+_host = click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+_port = click.option("--port", type=int, help="[default: 8000]")
+
+
+@click.command()
+@options.data_dir
+@_host
+@_port
+def serve(data_dir: str | None, host: str | None, port: int | None) -> None:
+    """Migrate the database, then run and supervise the web server, workers and scheduler."""
+    from banksman.server.settings import Settings
+    from banksman.server.storage.migrate import migrated
+    from banksman.server.supervisor import Supervisor
+
+    settings = Settings.load(data_dir=data_dir, host=host, port=port)
+    with migrated(settings) as database:
+        click.echo(f"Storing in {database.engine.url}", err=True)
+    with Supervisor(settings) as supervisor:
+        if supervisor.wait_until_healthy():
+            click.echo(f"Banksman is at {settings.local_url}")
+        supervisor.stopping.wait()
+
+
+@click.command()
+@_port
+@click.option("--model", help="The forecaster to show, such as hmm.")
+@click.option("--scenario", default="busy-site", show_default=True)
+def demo(port: int | None, model: str | None, scenario: str) -> None:
+    """Run the whole service with a simulated site. Nothing is kept."""
+    from banksman.server.cli.demo import run_demo
+
+    run_demo(port, model, scenario)
+
+
+@click.group()
+def token() -> None:
+    """Manage administrators' API tokens."""
+
+
+@token.command()
+@options.data_dir
+def create(data_dir: str | None) -> None:
+    """Print a new token. It cannot be shown again."""
+    from banksman.server.settings import Settings
+    from banksman.server.storage.migrate import migrated
+    from banksman.server.storage.tokens import issue_token
+
+    with migrated(Settings.load(data_dir=data_dir)) as database, database.writing() as connection:
+        issued = issue_token(connection, None)
+    click.echo(issued)
+
+
+@token.command()
+@options.data_dir
+@click.option("--token", "given", prompt=True, hide_input=True)
+def revoke(data_dir: str | None, given: str) -> None:
+    """Make a token useless."""
+    from banksman.server.settings import Settings
+    from banksman.server.storage.migrate import migrated
+    from banksman.server.storage.tokens import revoke_token
+
+    with migrated(Settings.load(data_dir=data_dir)) as database, database.writing() as connection:
+        if not revoke_token(connection, given):
+            raise click.ClickException("that is not an administrator's token")
+
+
+@click.command()
+@click.argument("role", type=click.Choice(["web", "live", "jobs", "beat"]))
+@click.option("--supervised", is_flag=True, hidden=True)
+def run(role: str, supervised: bool) -> None:
+    """Run one of the service's processes, under a supervisor of your own."""
+    from banksman.server.roles import run_role
+    from banksman.server.settings import Settings
+    from banksman.server.supervisor import die_with_supervisor
+
+    settings = Settings.load()
+    if supervised:
+        die_with_supervisor()
+    else:
+        from banksman.server.storage.migrate import migrated
+
+        with migrated(settings):
+            pass
+    run_role(role, settings)

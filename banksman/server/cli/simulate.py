@@ -1,0 +1,65 @@
+"""The simulator's command."""
+
+from pathlib import Path
+
+import click
+
+from banksman.server.cli.options import FILE, FOLDER
+
+
+def announce_alert(track: str, hazard: str, level: str, time_s: float) -> None:
+    if level != "buffer":
+        click.echo(f"{time_s:7.1f} s  {level:8}{track}: {hazard}")
+
+
+@click.command()
+@click.argument("scenario", default="busy-site")
+@click.option("--seed", type=int, help="Instead of the scenario's own.")
+@click.option("--duration", type=int, help="In seconds, instead of the scenario's own.")
+@click.option("--output", type=FOLDER, help="Write tracks.csv, truth.csv and hazards.geojson here.")
+@click.option("--server", help="Play it against this server, at true speed, on a new site.")
+@click.option("--token", envvar="BANKSMAN_TOKEN", show_envvar=True, help="An administrator's.")
+@click.option("--tracks", type=FILE, help="Play this recording instead of a scenario.")
+@click.option("--hazards", type=FILE, help="The recording's hazards.")
+def simulate(
+    scenario: str,
+    seed: int | None,
+    duration: int | None,
+    output: Path | None,
+    server: str | None,
+    token: str | None,
+    tracks: Path | None,
+    hazards: Path | None,
+) -> None:
+    """Simulate a site. SCENARIO is a TOML file, or paper, three-walks or busy-site."""
+    import asyncio
+
+    from banksman.ml.files.hazards import read_hazards
+    from banksman.ml.files.tracks import read_tracks
+    from banksman.simulator import simulation
+    from banksman.simulator.phones import play_against
+    from banksman.simulator.scenario import load_scenario
+
+    if not server and (tracks or not output):
+        raise click.UsageError("Give --server to play tracks, or --output to write a scenario's.")
+    if server and not token:
+        raise click.UsageError("--server needs --token: `banksman token create` prints one.")
+    if tracks:
+        name, played, specs = (
+            tracks.name,
+            read_tracks(tracks),
+            read_hazards(hazards) if hazards else [],
+        )
+    else:
+        chosen = load_scenario(scenario, seed=seed, duration_s=duration)
+        simulated = simulation.simulate(chosen)
+        name, played, specs = chosen.name, simulated.tracks, simulated.hazards
+        if output:
+            simulated.write(output)
+            click.echo(f"Wrote {len(played.fixes):,} simulated fixes to {output}", err=True)
+    if server and token:
+        playback = asyncio.run(play_against(server, token, name, played, specs, announce_alert))
+        replies = ", ".join(f"{count} {kind}" for kind, count in playback.replies.items())
+        click.echo(f"Site {playback.site_id}: requests {replies}", err=True)
+        if playback.replies["failed"]:
+            raise SystemExit(1)

@@ -1,0 +1,159 @@
+"""Gathers the requests of one web process into transactions, and brings back their verdicts."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+
+from banksman.server.ingest.directory import Directory
+from banksman.server.messages import Fix, OpenAlert, Verdict
+from banksman.server.storage import exchange
+from banksman.server.storage.alerts import last_known_alerts
+from banksman.server.storage.database import UNAVAILABLE, Database
+from banksman.server.storage.fixes import Stamped, store_fixes
+
+_log = logging.getLogger(__name__)
+
+WEB_THREADS = 384
+# The rest stay free to store fixes and serve the console, however slow the engine is.
+_MOST_WAITING = 320
+_BATCH_EVERY_S = 0.015
+_POLL_EVERY_S = 0.004
+_REFRESH_EVERY_S = 0.2
+_VERDICT_WITHIN_S = 0.5
+_STORED_WITHIN_S = 6.0
+
+
+class NotStoredError(Exception):
+    """The fixes may not have reached the disk, so the device must send them again."""
+
+
+@dataclass
+class _Batch:
+    """One site's share of a transaction."""
+
+    site_id: int
+    id: int = field(default_factory=lambda: secrets.randbits(63))
+    history: list[Stamped] = field(default_factory=list)
+    for_engine: list[Fix] = field(default_factory=list)
+    requests: int = 0
+    deadline_s: float = 0.0
+    verdicts: dict[int, Verdict] | None = None
+    done: threading.Event = field(default_factory=threading.Event)
+
+    def finish(self, verdicts: dict[int, Verdict] | None) -> None:
+        self.verdicts = verdicts
+        self.done.set()
+
+
+class Batcher:
+    def __init__(self, database: Database, directory: Directory) -> None:
+        self._database = database
+        self._directory = directory
+        self._lock = threading.Lock()
+        self._filling: dict[int, _Batch] = {}
+        self._waiting: dict[int, _Batch] = {}
+        self._has_fixes = threading.Event()
+        self._has_waiters = threading.Event()
+        self._refresh_due_s = 0.0
+        self._stopping = False
+
+    def start(self) -> None:
+        self._collect()
+        for work in (self._write, self._collect):
+            threading.Thread(target=self._repeat, args=[work], daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def submit(self, site_id: int, history: list[Stamped], for_engine: list[Fix]) -> Verdict:
+        """Returns once the fixes are stored and, if the engine is quick enough, evaluated."""
+        with self._lock:
+            batch = self._filling.get(site_id)
+            if batch is None:
+                batch = self._filling[site_id] = _Batch(site_id)
+                self._has_fixes.set()
+            batch.history += history
+            batch.for_engine += for_engine
+            batch.requests += 1
+        batch.done.wait(_STORED_WITHIN_S)
+        if batch.verdicts is None:
+            raise NotStoredError
+        return batch.verdicts.get(for_engine[0].device_id) or _unevaluated([])
+
+    def _repeat(self, work: Callable[[], None]) -> None:
+        while not self._stopping:
+            try:
+                work()
+            except UNAVAILABLE as error:
+                _log.warning("The database is unavailable: %s", getattr(error, "orig", error))
+                time.sleep(_REFRESH_EVERY_S)
+            except Exception:
+                _log.exception("A batch failed")
+
+    def _write(self) -> None:
+        if not self._has_fixes.wait(1.0):
+            return
+        started_s = time.monotonic()
+        with self._lock:
+            batches, self._filling = list(self._filling.values()), {}
+            self._has_fixes.clear()
+        try:
+            with self._database.writing() as connection:
+                store_fixes(connection, (each for batch in batches for each in batch.history))
+                exchange.post_batches(
+                    connection, {b.id: (b.site_id, b.for_engine) for b in batches}
+                )
+        except Exception:
+            for batch in batches:
+                batch.finish(None)
+            raise
+        with self._lock:
+            waiting = sum(batch.requests for batch in self._waiting.values())
+            for batch in batches:
+                waiting += batch.requests
+                if waiting <= _MOST_WAITING and self._directory.is_ticking(batch.site_id):
+                    batch.deadline_s = time.monotonic() + _VERDICT_WITHIN_S
+                self._waiting[batch.id] = batch
+            self._has_waiters.set()
+        time.sleep(max(0.0, started_s + _BATCH_EVERY_S - time.monotonic()))
+
+    def _collect(self) -> None:
+        self._has_waiters.wait(max(0.0, self._refresh_due_s - time.monotonic()))
+        time.sleep(_POLL_EVERY_S)
+        with self._lock:
+            batches = list(self._waiting.values())
+        try:
+            with self._database.reading() as connection:
+                if time.monotonic() >= self._refresh_due_s:
+                    self._refresh_due_s = time.monotonic() + _REFRESH_EVERY_S
+                    self._directory.refresh(connection)
+                self._answer(connection, batches)
+        except Exception:
+            # They are stored, so they are acknowledged, with nothing to say about them.
+            for batch in batches:
+                batch.finish(batch.verdicts or {})
+            raise
+        finally:
+            with self._lock:
+                self._waiting = {k: b for k, b in self._waiting.items() if not b.done.is_set()}
+                if not self._waiting:
+                    self._has_waiters.clear()
+
+    def _answer(self, connection: sa.Connection, batches: list[_Batch]) -> None:
+        verdicts = exchange.read_verdicts(connection, [b.id for b in batches]) if batches else {}
+        for batch in batches:
+            if verdicts.get(batch.id):
+                batch.finish(verdicts[batch.id])
+            elif batch.id in verdicts or time.monotonic() > batch.deadline_s:
+                devices = {fix.device_id for fix in batch.for_engine}
+                known = last_known_alerts(connection, batch.site_id, devices)
+                batch.finish({device: _unevaluated(alerts) for device, alerts in known.items()})
+
+
+def _unevaluated(alerts: list[OpenAlert]) -> Verdict:
+    return Verdict(False, "not_tracked", "engine_stalled", alerts)

@@ -1,0 +1,92 @@
+"""Fixes as our own API takes them."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from banksman.ml.errors import InputError
+from banksman.ml.times import EPOCH_FROM_S, epoch_ticks_per_s
+from banksman.ml.validation import Latitude, Longitude, convert
+
+MAX_BATCH = 10_000
+_LAST_TIME_S = 1e10
+
+
+class PostedFix(Struct):
+    """Times are Unix seconds or RFC 3339. A negative accuracy, speed or bearing is unknown."""
+
+    t: float | str
+    lat: Latitude
+    lon: Longitude
+    accuracy: float | None = None
+    speed: float | None = None
+    bearing: float | None = None
+    sent_at: float | str | None = None
+
+
+class Observation(NamedTuple):
+    """A fix as its device gave it, in seconds, metres and degrees."""
+
+    device_time_s: float
+    lat: float
+    lon: float
+    accuracy_m: float | None = None
+    speed_mps: float | None = None
+    bearing_deg: float | None = None
+    sent_s: float | None = None
+
+
+class Rejection(Struct):
+    index: int
+    field: str | None
+    detail: str
+
+
+def parse_fixes(body: object) -> tuple[list[Observation], list[Rejection]]:
+    """One fix or a list of them. A bad one costs none of the others."""
+    items = body if isinstance(body, list) else [body]
+    if len(items) > MAX_BATCH:
+        raise InputError(f"a batch holds at most {MAX_BATCH} fixes, not {len(items)}")
+    observations, rejections = [], []
+    for index, item in enumerate(items):
+        try:
+            observations.append(observe(convert(item, PostedFix)))
+        except InputError as error:
+            rejections.append(Rejection(index, error.field, str(error)))
+    return observations, rejections
+
+
+def observe(fix: PostedFix) -> Observation:
+    accuracy, speed, bearing = fix.accuracy, fix.speed, fix.bearing
+    return Observation(
+        parse_time(fix.t, "t"),
+        fix.lat,
+        fix.lon,
+        min(accuracy, 1e7) if accuracy is not None and accuracy > 0 else None,
+        speed if speed is not None and 0 <= speed < 1000 else None,
+        bearing if bearing is not None and 0 <= bearing <= 360 else None,
+        None if fix.sent_at is None else parse_time(fix.sent_at, "sent_at"),
+    )
+
+
+def parse_time(given: float | str, field: str) -> float:
+    """A browser's milliseconds are told from seconds by their size."""
+    try:
+        ticks = float(given)
+        time_s = ticks / epoch_ticks_per_s(ticks)
+    except ValueError:
+        time_s = _parse_date_time(str(given), field)
+    if not EPOCH_FROM_S <= time_s < _LAST_TIME_S:
+        raise InputError(f"{field}: {given!r:.40} is not a Unix time of this century")
+    return time_s
+
+
+def _parse_date_time(text: str, field: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise InputError(f"{field}: {text!r:.40} is neither Unix seconds nor RFC 3339") from None
+    if moment.tzinfo is None:
+        raise InputError(f"{field}: {text!r:.40} has no time zone; add Z or an offset")
+    return moment.timestamp()

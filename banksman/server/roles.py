@@ -1,0 +1,84 @@
+"""The four kinds of process that make up the service."""
+
+import gc
+import logging
+import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from banksman.server.settings import Settings
+
+ROLE_NAMES = ["web", "live", "jobs", "beat"]
+_YOUNG_OBJECTS = 50_000
+
+
+def run_role(role: str, settings: Settings) -> None:
+    # The collector's default pace walks the whole heap often enough to double the slowest replies.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    if role == "web":
+        _run_web(settings)
+    else:
+        _run_celery(role, settings)
+
+
+def _run_web(settings: Settings) -> None:
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+
+    from banksman.server.ingest.batcher import WEB_THREADS
+
+    Granian(
+        "banksman",
+        address=settings.host,
+        port=settings.port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        workers=settings.web_processes,
+        blocking_threads=WEB_THREADS,
+        backlog=8192,
+        backpressure=16384,
+        log_level=LogLevels.error,
+        workers_kill_timeout=2,
+    ).serve(target_loader=partial(_load_app, settings), wrap_loader=False)
+
+
+def _load_app(settings: Settings) -> Callable[..., Any]:
+    from banksman.server.web.app import create_app
+
+    app = create_app(settings)
+    gc.freeze()
+    return app
+
+
+def _run_celery(role: str, settings: Settings) -> None:
+    from celery import signals
+    from celery.exceptions import SecurityWarning
+
+    from banksman.server.worker.tasks import LIVE_QUEUE, LIVE_TASK, create_celery
+
+    app = create_celery(settings)
+    # With a receiver on this signal, Celery leaves our logging alone.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    logging.getLogger("celery").setLevel(logging.WARNING)
+    # Its warning about root is for pickled messages, and ours are JSON.
+    warnings.simplefilter("ignore", SecurityWarning)
+    if role == "beat":
+        app.Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
+        return
+    if role == LIVE_QUEUE:
+        signals.worker_ready.connect(lambda **_: app.tasks[LIVE_TASK].delay(), weak=False)
+    # Two threads: the live task keeps one, and the other turns surplus offers away.
+    worker = app.Worker(
+        queues=[role],
+        pool="threads",
+        concurrency=2,
+        quiet=True,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    sys.exit(worker.exitcode)

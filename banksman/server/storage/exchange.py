@@ -1,0 +1,111 @@
+"""The inbox, the verdicts and the snapshots: how web and worker processes reach each other."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+import sqlalchemy as sa
+
+from banksman.server.messages import Fix, Sighting, Verdict
+from banksman.server.storage.database import DatabaseTime, replace_rows
+from banksman.server.storage.schema import inbox, leases, sites, snapshots, verdicts
+
+_VERDICTS_KEPT_S = 2.0
+_BATCHES_AT_ONCE = 200
+_encode = msgspec.msgpack.Encoder().encode
+_decode_verdicts = msgspec.msgpack.Decoder(dict[int, Verdict]).decode
+_decode_fixes = msgspec.msgpack.Decoder(list[Fix]).decode
+
+# Read with the fixes, the version shows every change that was made before they were sent.
+_READ_INBOX = (
+    sa.select(inbox.c.batch_id, inbox.c.site_id, sites.c.version, inbox.c.received_s, inbox.c.fixes)
+    .join_from(inbox, leases, leases.c.site_id == inbox.c.site_id)
+    .join(sites, sites.c.id == inbox.c.site_id)
+    .where(leases.c.owner == sa.bindparam("owner"))
+    .order_by(inbox.c.received_s)
+    .limit(_BATCHES_AT_ONCE)
+)
+_BATCH_IDS = sa.bindparam("batch_ids", expanding=True, type_=sa.BigInteger)
+_CLEAR_INBOX = inbox.delete().where(inbox.c.batch_id.in_(_BATCH_IDS))
+_READ_VERDICTS = sa.select(verdicts.c.batch_id, verdicts.c.by_device).where(
+    verdicts.c.batch_id.in_(_BATCH_IDS)
+)
+_WRITE_INBOX = inbox.insert()
+_WRITE_VERDICTS = verdicts.insert().values(written_s=DatabaseTime())
+
+
+class Batch(NamedTuple):
+    id: int
+    site_id: int
+    site_version: int
+    received_s: float
+    packed: bytes
+
+    def fixes(self) -> list[Fix]:
+        return _decode_fixes(self.packed)
+
+
+def post_batches(connection: sa.Connection, batches: Mapping[int, tuple[int, list[Fix]]]) -> None:
+    """By batch id: a site, and its fixes."""
+    rows = [
+        {
+            "batch_id": key,
+            "site_id": site,
+            "received_s": min(fix.received_s for fix in own),
+            "fixes": _encode(own),
+        }
+        for key, (site, own) in batches.items()
+    ]
+    connection.execute(_WRITE_INBOX, rows)
+
+
+def read_batches(connection: sa.Connection, owner: str) -> list[Batch]:
+    """The oldest that wait for the sites that `owner` leases. There is no cursor to skip a row."""
+    return list(map(Batch._make, connection.execute(_READ_INBOX, {"owner": owner})))
+
+
+def oldest_waiting_s(connection: sa.Connection, site_id: int) -> float:
+    query = sa.select(sa.func.min(inbox.c.received_s)).where(inbox.c.site_id == site_id)
+    return connection.scalar(query) or math.inf
+
+
+def drop_batches_before(connection: sa.Connection, site_id: int, time_s: float) -> None:
+    connection.execute(
+        inbox.delete().where(inbox.c.site_id == site_id, inbox.c.received_s < time_s)
+    )
+
+
+def answer_batches(connection: sa.Connection, answers: Mapping[int, Mapping[int, Verdict]]) -> None:
+    """By batch id: each device's verdict."""
+    if answers:
+        connection.execute(_CLEAR_INBOX, {"batch_ids": list(answers)})
+        rows = [{"batch_id": key, "by_device": _encode(each)} for key, each in answers.items()]
+        connection.execute(_WRITE_VERDICTS, rows)
+
+
+def read_verdicts(
+    connection: sa.Connection, batch_ids: Collection[int]
+) -> dict[int, dict[int, Verdict]]:
+    rows = connection.execute(_READ_VERDICTS, {"batch_ids": list(batch_ids)})
+    return {batch_id: _decode_verdicts(packed) for batch_id, packed in rows}
+
+
+def expire_verdicts(connection: sa.Connection) -> None:
+    connection.execute(
+        verdicts.delete().where(verdicts.c.written_s < DatabaseTime() - _VERDICTS_KEPT_S)
+    )
+
+
+def save_snapshot(
+    connection: sa.Connection, site_id: int, taken_s: float, sightings: Sequence[Sighting]
+) -> None:
+    row = {"site_id": site_id, "taken_s": taken_s, "sightings": _encode(sightings)}
+    replace_rows(connection, snapshots, [row])
+
+
+def load_snapshot(connection: sa.Connection, site_id: int) -> list[Sighting]:
+    packed = connection.scalar(
+        sa.select(snapshots.c.sightings).where(snapshots.c.site_id == site_id)
+    )
+    return msgspec.msgpack.decode(packed, type=list[Sighting]) if packed else []

@@ -1,0 +1,1 @@
+"""What Celery runs: the live engine, and the slower jobs."""

@@ -1,0 +1,116 @@
+import threading
+import time
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from banksman.ml.hazard_spec import HazardSpec, parse_feature
+from banksman.server.messages import Fix, Sighting
+from banksman.server.settings import Settings
+from banksman.server.storage import alerts, devices, exchange, hazards, leases, schema, sites
+from banksman.server.storage.database import Database
+from banksman.server.storage.migrate import GEOMETRY_COLUMN, migrated
+from banksman.server.worker.live import LiveLoop
+from tests.support.programs import wait_for
+from tests.support.stack import feature, lon_lat
+
+
+@pytest.fixture
+def database(request, store, tmp_path):
+    url = request.getfixturevalue("postgres").new_database() if store == "postgresql" else ""
+    with migrated(Settings(data_dir=str(tmp_path), database_url=url)) as opened:
+        yield opened
+
+
+def add_site(database):
+    with database.writing() as connection:
+        site = sites.create_site(connection, sites.NewSite(name="Yard", lat=52, lon=5))
+        hazards.create_hazard(connection, site.id, parse_feature(feature("Pit", "Point", [5, 52])))
+        return site.id, devices.create_device(connection, site.id, "w17", "worker").id
+
+
+def post_fix_inside(database, batch_id, site_id, device_id):
+    fix = Fix(device_id, time.time(), time.time(), 52.0, 5.0)
+    with database.writing() as connection:
+        exchange.post_batches(connection, {batch_id: (site_id, [fix])})
+
+
+def verdict(loop, database, batch_id):
+    def answered():
+        loop.turn()
+        with database.reading() as connection:
+            return exchange.read_verdicts(connection, [batch_id])
+
+    return wait_for(answered)[batch_id]
+
+
+@pytest.mark.filterwarnings("ignore:Did not recognize type")
+def test_the_migrations_make_the_tables_that_the_code_expects(database):
+    def ours(name, kind, _):
+        return name != "spatial_ref_sys" and GEOMETRY_COLUMN not in (name or "").split("_")
+
+    with database.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": ours})
+        assert compare_metadata(context, schema.metadata) == []
+
+
+def test_hazards_and_alerts_answer_spatial_queries(store, stack, site):
+    if store == "sqlite":
+        pytest.skip("PostGIS is PostgreSQL's")
+    site.admin.post(
+        f"{site.path}/hazards", feature("Pit", "Polygon", [lon_lat(0, 20, 20 + 20j, 20j, 0)])
+    )
+    site.phone().stand_at(5 + 5j)
+    query = """
+        SELECT ST_Contains(h.geom, a.geom), round(ST_Area(h.geom::geography))
+        FROM alerts a JOIN hazard_versions h
+        ON (h.hazard_id, h.version) = (a.hazard_id, a.hazard_version)
+        WHERE a.site_id = :site
+    """
+    with Database(stack.settings).reading() as connection:
+        assert connection.execute(sa.text(query), {"site": site.id}).all() == [(True, 400)]
+
+
+def test_a_worker_that_slept_through_its_lease_writes_nothing(database):
+    site_id, device_id = add_site(database)
+    sleeper, successor = (LiveLoop(database, threading.Event()) for _ in range(2))
+    sleeper.turn()
+    post_fix_inside(database, 1, site_id, device_id)
+    with database.writing() as connection:
+        [batch] = exchange.read_batches(connection, sleeper._owner)
+        connection.execute(schema.leases.update().values(expires_s=0))
+    assert verdict(successor, database, 1)[device_id].alerts[0].level == "danger"
+    with pytest.raises(leases.LeaseLostError):
+        sleeper._runners[site_id].evaluate([batch])
+    with database.reading() as connection:
+        [alert] = alerts.with_events(connection, alerts.open_alerts(connection, site_id))
+    assert len(alert.events) == 1
+
+
+def test_a_machine_last_seen_long_ago_is_still_a_hazard_after_a_takeover(database):
+    site_id, worker_id = add_site(database)
+    with database.writing() as connection:
+        machine_id = devices.create_device(connection, site_id, "Dumper", "machine").id
+        hazards.create_hazard(connection, site_id, HazardSpec(name="Dumper"), machine_id)
+        yesterday_s, here = time.time() - 86_400, np.array([3j]).tobytes()
+        parked = Sighting(machine_id, "not_tracked", "signal_lost", yesterday_s, 4.0, 0.0, here)
+        exchange.save_snapshot(connection, site_id, yesterday_s, [parked])
+    post_fix_inside(database, 1, site_id, worker_id)
+    heard = verdict(LiveLoop(database, threading.Event()), database, 1)[worker_id].alerts
+    assert {(a.hazard, a.machine_silent) for a in heard} == {("Pit", False), ("Dumper", True)}
+
+
+def test_a_poisonous_batch_or_broken_site_stops_nothing_else(database):
+    poisoned, broken, sound = (add_site(database) for _ in range(3))
+    with database.writing() as connection:
+        sites.change_site(connection, broken[0], model="gone")
+        row = {"batch_id": 1, "site_id": poisoned[0], "received_s": time.time(), "fixes": b"junk"}
+        connection.execute(schema.inbox.insert().values(row))
+    loop = LiveLoop(database, threading.Event())
+    assert verdict(loop, database, 1) == {}
+    for batch_id, (site_id, device_id) in enumerate([sound, poisoned], 2):
+        post_fix_inside(database, batch_id, site_id, device_id)
+        assert verdict(loop, database, batch_id)[device_id].alerts[0].level == "danger"

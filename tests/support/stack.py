@@ -1,0 +1,139 @@
+"""`banksman serve` in real processes, and clients for it."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import requests
+
+from banksman.ml.frame import SiteFrame
+from banksman.server.settings import Settings
+from tests.support.programs import free_port, wait_for
+
+BANKSMAN = [sys.executable, "-m", "banksman"]
+FRAME = SiteFrame(52.0, 5.0)
+
+
+def clean_environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith("BANKSMAN_")}
+
+
+def lon_lat(*points):
+    return [[float(d) for d in FRAME.to_degrees(complex(point))[::-1]] for point in points]
+
+
+def fix_at(position, time_s=None, **more):
+    [[lon, lat]] = lon_lat(position)
+    return {"t": time_s or time.time(), "lat": lat, "lon": lon, **more}
+
+
+def feature(name, kind, coordinates, **properties):
+    geometry = {"type": kind, "coordinates": coordinates}
+    return {"type": "Feature", "geometry": geometry, "properties": {"name": name, **properties}}
+
+
+class Client:
+    def __init__(self, url, token):
+        self.url, self.token = url, token
+        self._session = requests.Session()
+        self._session.trust_env = False
+        if token:
+            self._session.headers["Authorization"] = f"Bearer {token}"
+
+    def send(self, method, path, body=None, **options):
+        url = self.url + (path if path.startswith("/") else f"/api/v1/{path}")
+        return self._session.request(method, url, json=body, timeout=20, **options)
+
+    def call(self, method, path, body=None, **query):
+        response = self.send(method, path, body, params=query)
+        assert response.ok, response.text
+        return response.json() if response.content else None
+
+    def get(self, path, **query):
+        return self.call("GET", path, **query)
+
+    def post(self, path, body=None):
+        return self.call("POST", path, body)
+
+
+class Phone(Client):
+    def __init__(self, url, device):
+        super().__init__(url, device["token"])
+        self.id, self.hazard_id = device["id"], device.get("hazard_id")
+
+    def report(self, body):
+        """Repeats until it is evaluated, as a phone's next post would be on a busy machine."""
+        return wait_for(lambda: (reply := self.post("fixes", body))["evaluated"] and reply)
+
+    def stand_at(self, position, **more):
+        return self.report(fix_at(position, **more))
+
+    def walk_to(self, position, velocity, seconds=8):
+        """The last seconds of a walk, in one batch that ends now."""
+        now_s = time.time()
+        return self.report([fix_at(position - velocity * t, now_s - t) for t in range(seconds)])
+
+
+class Site:
+    def __init__(self, admin, **options):
+        self.admin = admin
+        body = {"name": "Yard", "lat": 52.0, "lon": 5.0, "timezone": "Europe/Amsterdam"}
+        self.id = admin.post("sites", body | options)["id"]
+        self.path = f"sites/{self.id}"
+
+    def circle(self, centre=0, name="Pit", **properties):
+        hazard = feature(name, "Point", lon_lat(centre)[0], **properties)
+        return self.admin.post(f"{self.path}/hazards", hazard)
+
+    def phone(self, name="w17", kind="worker", **options):
+        body = {"name": name, "kind": kind, **options}
+        return Phone(self.admin.url, self.admin.post(f"{self.path}/devices", body))
+
+    def alerts(self, **query):
+        return self.admin.get(f"{self.path}/alerts", **query)["items"]
+
+
+class Stack:
+    def __init__(self, folder, **settings):
+        self.settings = Settings(data_dir=str(folder), port=free_port(), **settings)
+        self.environment = clean_environment() | self.settings.as_environment()
+        self.log = folder / "serve.log"
+        self.url = self.settings.local_url
+        self.admin = Client(self.url, self.command("token", "create").strip())
+        self.start()
+
+    def command(self, *arguments):
+        return subprocess.check_output([*BANKSMAN, *arguments], env=self.environment, text=True)
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*BANKSMAN, "serve"], env=self.environment, stdout=log, stderr=log
+            )
+        try:
+            wait_for(self.is_healthy)
+        except AssertionError as error:
+            self.stop()
+            raise AssertionError(self.log.read_text()) from error
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+    def is_healthy(self):
+        with suppress(requests.ConnectionError):
+            return Client(self.url, None).send("GET", "/healthz").ok
+        return False
+
+    def child(self, role):
+        children = psutil.Process(self.process.pid).children()
+        return next(child for child in children if role in child.cmdline())
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
