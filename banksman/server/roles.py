@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -68,7 +69,9 @@ def _run_celery(role: str, settings: Settings) -> None:
     if role == "beat":
         app.Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
         return
-    if role == LIVE_QUEUE:
+    if role != LIVE_QUEUE:
+        os.nice(15)
+    else:
         signals.worker_ready.connect(lambda **_: app.tasks[LIVE_TASK].delay(), weak=False)
     # Two threads: the live task keeps one, and the other turns surplus offers away.
     worker = app.Worker(

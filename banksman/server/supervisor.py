@@ -64,11 +64,9 @@ class Supervisor:
         return False
 
     def _start(self, role: str) -> None:
-        # The engine's matrices are small: BLAS threads would only fight the other processes.
-        environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "banksman", "run", role, "--supervised"],
-            env=environment | self._settings.as_environment(),
+            env=os.environ | self._settings.as_environment(),
             stdin=subprocess.PIPE,
             start_new_session=True,
         )

@@ -1,10 +1,12 @@
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from tests.support.corner import corner_walks
 from tests.support.stack import feature, lon_lat
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -93,6 +95,33 @@ def test_a_trained_model_file_predicts(banksman):
     assert 0 < (own["lat"] - shipped["lat"]).abs().mean() < 1e-4
 
 
+def test_training_on_too_little_keeps_the_general_model(banksman):
+    write_walk()
+    banksman("train", "walk.csv", "--output", "site.model")
+    banksman("predict", "walk.csv", "--model", "site.model", "--output", "site.csv")
+    banksman("predict", "walk.csv", "--output", "general.csv")
+    assert Path("site.csv").read_text() == Path("general.csv").read_text()
+
+
+def test_a_report_sets_site_learning_and_the_papers_model_beside_the_default(banksman):
+    for name, seed in [("earlier.csv", 0), ("later.csv", 1)]:
+        corner_walks(16, seed).fixes.to_csv(name, index=False)
+    printed = banksman(
+        "evaluate",
+        "later.csv",
+        "--train",
+        "earlier.csv",
+        "--model",
+        "routes",
+        "--model",
+        "mixture",
+        "--json",
+    )
+    models = json.loads(printed)["against"]["fixes"]
+    assert list(models) == ["routes", "mixture", "hmm"]
+    assert models["routes"]["errors"]["fde_m"] < 0.7 * models["mixture"]["errors"]["fde_m"]
+
+
 def test_an_outside_forecaster_is_evaluated(banksman, monkeypatch):
     write_walk()
     walk = Path("walk.csv").resolve()
@@ -125,6 +154,9 @@ def test_an_experiment_is_split_by_person_recorded_and_exported(banksman):
         "out",
     )
     assert "against true positions" in printed
+    report = Path("out/report.html").read_text()
+    assert report.count("data:image/png") == 8
+    assert "http" not in re.sub(r"base64,[^\"]*", "", report)
     results = json.loads(Path("out/results.json").read_text())
     assert results["experiment"]["hmm"] == {"section_s": 8, "clusters": 4}
     assert len(results["tracks"]) == 20 + 6

@@ -6,9 +6,12 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from banksman.ml.engine.policy import Level
 from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
 from banksman.ml.hazards import Hazard
 from banksman.ml.reports import Report
+from banksman.simulator.gps import position_error
+from banksman.simulator.scenario import Gps
 from tests.support.scenes import (
     CARRIED,
     CIRCLE,
@@ -146,6 +149,35 @@ def test_late_fixes_ring_no_phone():
 def test_noise_at_the_edge_is_one_alert_that_does_not_flap():
     fixes = [fix(WORKER, t, 10 + 1.4 * (-1) ** (t + 1), accuracy_m=5) for t in range(60)]
     assert levels(run(engine_with(CIRCLE), fixes)) == ["danger"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_hour_beside_a_zone_does_not_nag_and_turning_into_it_still_warns(seed):
+    error = position_error(Gps(mean_error_m=4), 3600, np.random.default_rng(seed))
+    engine = engine_with(CIRCLE)
+    events = run(engine, [fix(WORKER, t, 15 + e, accuracy_m=5) for t, e in enumerate(error)])
+    assert sum(event.before < Level.WARNING <= event.level for event in events) <= 10
+
+    # Back at the true spot, so that the walk in starts 5 m out whatever the error has become.
+    settle = [fix(WORKER, 3600 + t, 15 + error[-1] * max(0, 1 - t / 40)) for t in range(60)]
+    run(engine, settle)
+    events = run(engine, moving(WORKER, 15, -1.3, 8, first_s=3660))
+    assert levels(events) == ["warning", "danger"]
+    assert lead_s(events) >= 2
+
+
+def test_higher_sensitivity_warns_sooner():
+    walk = moving(WORKER, -50, 1.4, 35, accuracy_m=5)
+    hazards = [replace(CIRCLE, sensitivity=each) for each in ("low", "normal", "high")]
+    low, normal, high = (lead_s(run(engine_with(hazard), walk)) for hazard in hazards)
+    assert 3 <= low < normal < high
+
+
+@pytest.mark.parametrize(("accuracy_m", "warned"), [(0.5, False), (8, True)])
+def test_a_near_pass_warns_only_if_the_fixes_could_be_that_far_wrong(accuracy_m, warned):
+    machine = moving(MACHINE, -60 + 14j, 1.5, 70, accuracy_m=accuracy_m)
+    worker = moving(WORKER, 0, 0, 70, accuracy_m=accuracy_m)
+    assert ("warning" in levels(run(engine_with(CARRIED), machine, worker))) == warned
 
 
 def messy_site(seed):

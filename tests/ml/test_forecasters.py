@@ -11,13 +11,19 @@ from banksman.ml.forecasters.constant_velocity import forecast_any_age
 from banksman.ml.forecasters.hmm import SegmentHmm, normalise
 from banksman.ml.forecasters.polynomial import PolynomialRegression
 from banksman.ml.forecasters.settings import HmmSettings
+from tests.support.corner import learnt_corner
 from tests.support.scenes import KINDS, WORKER, fix, moving
+from tests.support.stack import FRAME
 
 VELOCITY = 1.2 + 0.7j
 
 
-@pytest.fixture(params=[*catalogue.MODEL_NAMES, "examples.damped_velocity:DampedVelocity"])
+@pytest.fixture(
+    params=[*catalogue.MODEL_NAMES, "routes", "examples.damped_velocity:DampedVelocity"]
+)
 def forecaster(request):
+    if request.param == "routes":
+        return learnt_corner().model.placed(FRAME)
     is_outside = outside.names_a_class(request.param)
     return outside.load_class(request.param) if is_outside else catalogue.by_name(request.param)
 
@@ -77,6 +83,11 @@ def test_a_second_degree_polynomial_follows_a_parabola():
     assert forecast(PolynomialRegression(2), fixes).best[-1, -1] == pytest.approx(
         69 + 0.01j * 69**2
     )
+
+
+def test_reported_speed_and_bearing_carry_a_first_fix_on():
+    first = fix(WORKER, 0, 0, speed_mps=5.0, heading=1j)
+    assert forecast(catalogue.by_name("mixture"), [first]).best[0, 2] == pytest.approx(15j, abs=3)
 
 
 class TestThePapersHmm:

@@ -34,10 +34,10 @@ def test_alpha_runs_from_one_at_the_hazard_to_zero_away_from_it(step, alpha):
 
 
 def test_a_swerve_straight_at_the_hazard():
-    last = risk_steps([*APPROACH, 14j], half_life_s=1)[-1]
+    *_, before, last = risk_steps([*APPROACH, 14j], half_life_s=1)
     assert last.alpha == pytest.approx(1)
     assert [last.m[0], last.k[0]] == pytest.approx([D1 - 14] * 2)
-    assert last.mu[0] == pytest.approx((D1 - 14) / 2)
+    assert last.mu[0] == pytest.approx((before.mu[0] + D1 - 14) / 2)
     assert math.isnan(last.k[9])  # no forecast was made ten seconds ago
     assert last.mu[9] == 0
 

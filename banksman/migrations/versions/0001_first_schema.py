@@ -48,6 +48,8 @@ def upgrade() -> None:
         sa.Column("timezone", sa.Text(), nullable=False),
         sa.Column("radius_m", sa.Double(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("learns_routes", sa.Boolean(), nullable=False),
+        sa.Column("model_version", sa.Integer(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_sites")),
@@ -75,6 +77,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_devices_site_id"), "devices", ["site_id"], unique=False)
+    op.create_table(
+        "learning",
+        sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("due_s", sa.Double(), nullable=False),
+        sa.Column("note", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["site_id"], ["sites.id"], name=op.f("fk_learning_site_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("site_id", name=op.f("pk_learning")),
+    )
     op.create_table(
         "leases",
         sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -105,6 +117,18 @@ def upgrade() -> None:
         "site_events",
         ["site_id", "started_at"],
         unique=False,
+    )
+    op.create_table(
+        "site_models",
+        sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("contest", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["site_id"], ["sites.id"], name=op.f("fk_site_models_site_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("site_id", "version", name=op.f("pk_site_models")),
     )
     op.create_table(
         "snapshots",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from banksman.ml.engine.policy import HOLD_S, Level, Reading, supported_level
+from banksman.ml.engine.policy import Level, Reading, Told, hold_s, supported_level
 from banksman.ml.hazards import Hazard
 
 Outcome = Literal["entered", "no_entry", "unknown"]
@@ -14,8 +14,7 @@ Outcome = Literal["entered", "no_entry", "unknown"]
 class Evidence(NamedTuple):
     """What the engine saw when it last assessed an alert."""
 
-    position: complex
-    forecast: list[complex]
+    forecast: list[complex]  # the fix, then the best path
     carrier_forecast: list[complex] | None
     clearance_m: float
     towards_hazard: complex
@@ -33,6 +32,8 @@ class Alert:
     evidence: Evidence
     level: Level = Level.CLEAR
     peak: Level = Level.CLEAR
+    sounding_s: float = -math.inf  # when it last rose to warning or danger
+    told: Told = field(default_factory=Told)
     # When each level last had a reason.
     supported_s: list[float] = field(default_factory=lambda: [-math.inf] * len(Level))
 
@@ -87,15 +88,19 @@ class AlertBook:
 
     def update(self, alert: Alert, reading: Reading | None, now_s: float) -> None:
         """Apply a reading, or None when the hazard is too far away to have one."""
-        level = supported_level(reading, alert.hazard, alert.level) if reading else Level.CLEAR
+        level = Level.CLEAR
+        if reading is not None:
+            level = supported_level(reading, alert.hazard, alert.level, alert.told, now_s)
+            if level >= Level.WARNING:
+                alert.told.note(reading, now_s)
         alert.supported_s[: level + 1] = [now_s] * (level + 1)
         if level < alert.level:
             held = (
                 each
-                for each, hold_s in HOLD_S.items()
-                if each <= alert.level and now_s - alert.supported_s[each] < hold_s
+                for each in map(Level, range(alert.level, level, -1))
+                if now_s - alert.supported_s[each] < hold_s(each, reading, now_s - alert.sounding_s)
             )
-            level = max(held, default=level)
+            level = next(held, level)
         if level is not alert.level:
             self._change(alert, level, now_s, is_lost=False)
 
@@ -106,6 +111,8 @@ class AlertBook:
     def _change(self, alert: Alert, level: Level, now_s: float, is_lost: bool) -> None:
         before, is_new_peak = alert.level, level > alert.peak
         alert.level, alert.peak = level, max(alert.peak, level)
+        if before < Level.WARNING <= level:
+            alert.sounding_s = now_s
         outcome: Outcome | None = None
         if level is Level.CLEAR:
             unless_entered: Outcome = "unknown" if is_lost else "no_entry"

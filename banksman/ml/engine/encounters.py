@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from banksman.ml.arrays import Floats, Integers, Points
 from banksman.ml.engine.outlooks import (
@@ -119,11 +118,3 @@ def position_error_m(pair: Pair) -> float:
 def moved_towards_hazard(distance_m: Floats, margin_m: Floats) -> Floats:
     """The paper's d2: the distance left once a forecast is moved up to the hazard, never past."""
     return np.maximum(distance_m - margin_m, np.minimum(distance_m, 0.0))
-
-
-def entry_probability(encounters: Encounters, margin_m: Floats) -> Floats:
-    """[pairs, horizons]: the chance of having been in the hazard zone by each horizon."""
-    closest_m = encounters.distances.along_segments_m[:, 1:, NOW:]
-    depth_m = encounters.radius_m[:, None, None] + margin_m[:, None] - closest_m
-    deepest = np.maximum.accumulate(depth_m / np.sqrt(encounters.variance_m2), axis=-1)
-    return (encounters.weights[:, None] @ ndtr(deepest))[:, 0]

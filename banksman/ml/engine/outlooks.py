@@ -17,7 +17,9 @@ _BRIDGE_S = 1.5
 MOVING_MPS = 0.5
 # Android states accuracy as a 68% radius, which is 1.5 standard deviations along one axis.
 _ACCURACY_PER_SIGMA = 1.5
-_ASSUMED_ACCURACY_M = 3.0
+_ASSUMED_ACCURACY_M = 2.0
+# Allowing for more error than this mostly adds false warnings.
+_MOST_ERROR_M = 2.5
 _MAX_REACH_M = 600.0
 _LAG_RESOLUTION_S = 0.02
 
@@ -120,7 +122,7 @@ def _outlook(
     if not step.interval_s and fix.speed_mps > 0:
         speed_mps = fix.speed_mps
     accuracy_m = _ASSUMED_ACCURACY_M if math.isnan(fix.accuracy_m) else fix.accuracy_m
-    position_variance_m2 = (accuracy_m / _ACCURACY_PER_SIGMA) ** 2
+    position_variance_m2 = min(accuracy_m / _ACCURACY_PER_SIGMA, _MOST_ERROR_M) ** 2
     here, middle, end = best_path[0], best_path[len(best_path) // 2], best_path[-1]
     before = here - step.velocity * step.interval_s
     pad_m = 2 * math.sqrt(doubt_m2 + position_variance_m2)

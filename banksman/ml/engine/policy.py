@@ -1,5 +1,6 @@
 """Which level an encounter deserves. Raise at once, clear slowly."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -25,40 +26,88 @@ class Trigger(NamedTuple):
     probability: float
 
 
-TRIGGERS: dict[Sensitivity, Trigger] = {
-    "low": Trigger(5.0, 0.5),
-    "normal": Trigger(6.0, 0.25),
-    "high": Trigger(8.0, 0.15),
+class Triggers(NamedTuple):
+    """Either is enough. One takes the fixes at their word; one allows for their being wrong."""
+
+    as_measured: Trigger
+    with_position_error: Trigger
+
+
+_FIXED: dict[Sensitivity, Triggers] = {
+    "low": Triggers(Trigger(4, 0.2), Trigger(5, 0.4)),
+    "normal": Triggers(Trigger(5, 0.11), Trigger(6, 0.27)),
+    "high": Triggers(Trigger(6, 0.08), Trigger(7, 0.12)),
 }
-# A warning stays while the chance is at least this share of the one that raises it.
-_KEEP_SHARE = 0.5
-# A level stays until its zone is this far behind, so that noise at the edge cannot toggle it.
-_KEEP_WITHIN_M = 2.0
+# A machine needs longer to stop than a walker, and brings a position error of its own.
+_CARRIED: dict[Sensitivity, Triggers] = {
+    "low": Triggers(Trigger(5, 0.2), Trigger(6, 0.3)),
+    "normal": Triggers(Trigger(5, 0.13), Trigger(7, 0.12)),
+    "high": Triggers(Trigger(6, 0.1), Trigger(8, 0.08)),
+}
 # How long a level outlasts the last reason for it.
-HOLD_S = {Level.DANGER: 2.0, Level.WARNING: 2.0, Level.BUFFER: 10.0}
+_HOLD_S = {Level.DANGER: 2.5, Level.WARNING: 1.5, Level.BUFFER: 10.0}
+_LEAVING_URGENCY = 0.5
+_HEARD_AFTER_S = 3.0
+# A warning stays while the chance is at least this share of the one that raises it.
+_KEEP_SHARE = 0.7
+# Noise at the edge of a zone cannot toggle its level within this.
+_KEEP_WITHIN_M = 2.0
+# Someone who has been told, and stays, is working there. Drift alone must not tell them again:
+# it takes a real move towards the hazard, or being deeper in than they have been.
+_SETTLED_AFTER_S = 120.0
+_REAL_ADVANCE_M = 2.5
+_DEEPER_BY_M = 2.0
 
 
-@dataclass(slots=True)
-class Reading:
+def triggers_for(hazard: Hazard) -> Triggers:
+    return (_FIXED if hazard.carrier is None else _CARRIED)[hazard.sensitivity]
+
+
+class Reading(NamedTuple):
     """One assessment of a device against a hazard."""
 
     clearance_m: float
     passed_through: bool  # outside at both fixes, but inside between them
-    probability: float  # of entry within the hazard's lead time
-    growth_m: float
+    urgency: float  # the larger chance of entry, over the one that warns: 1 and up warns
+    advance_m: float  # how much nearer the best forecast comes within the lead time
+    growth_m: float  # how far a silent machine may have gone
 
 
-def supported_level(reading: Reading, hazard: Hazard, current: Level) -> Level:
+@dataclass(slots=True)
+class Told:
+    """What an alert has sounded so far."""
+
+    first_s: float = math.inf
+    deepest_m: float = math.inf
+
+    def note(self, reading: Reading, now_s: float) -> None:
+        self.first_s = min(self.first_s, now_s)
+        self.deepest_m = min(self.deepest_m, reading.clearance_m)
+
+
+def hold_s(level: Level, reading: Reading | None, lasted_s: float) -> float:
+    """Someone who is plainly leaving need not hear the alarm out, once it has been heard."""
+    is_leaving = reading is not None and reading.urgency < _LEAVING_URGENCY
+    if level >= Level.WARNING and is_leaving and lasted_s >= _HEARD_AFTER_S:
+        return 0.0
+    return _HOLD_S[level]
+
+
+def supported_level(
+    reading: Reading, hazard: Hazard, current: Level, told: Told, now_s: float
+) -> Level:
     """The highest level that this reading gives a reason for."""
     clearance_m = reading.clearance_m
+    is_lingering = now_s - told.first_s >= _SETTLED_AFTER_S and reading.advance_m < _REAL_ADVANCE_M
     if clearance_m <= 0 or reading.passed_through:
-        return Level.DANGER
-    if current is Level.DANGER and clearance_m <= _KEEP_WITHIN_M:
-        return Level.DANGER
-    needed = TRIGGERS[hazard.sensitivity].probability
-    if current >= Level.WARNING:
-        needed *= _KEEP_SHARE
-    if reading.probability >= needed or clearance_m <= reading.growth_m:
+        is_deeper = clearance_m <= max(told.deepest_m, -2 * _DEEPER_BY_M) - _DEEPER_BY_M
+        if not is_lingering or current >= Level.WARNING or is_deeper or told.deepest_m > 0:
+            return Level.DANGER
+    needed = _KEEP_SHARE if current >= Level.WARNING else 1.0
+    if reading.urgency >= needed and not is_lingering:
+        is_at_edge = current is Level.DANGER and clearance_m <= _KEEP_WITHIN_M
+        return Level.DANGER if is_at_edge else Level.WARNING
+    if reading.growth_m and clearance_m <= reading.growth_m:
         return Level.WARNING
     if clearance_m <= hazard.buffer_m + (_KEEP_WITHIN_M if current else 0.0):
         return Level.BUFFER

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from banksman.ml.engine.risk import RiskSettings
-from banksman.ml.forecasters.settings import HmmSettings, PolynomialSettings
+from banksman.ml.forecasters.settings import HmmSettings, MixtureSettings, PolynomialSettings
 from banksman.ml.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M
 
 Positive = Annotated[float, Meta(gt=0, le=500)]
@@ -35,6 +35,7 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True):
     models: tuple[str, ...] = ()
     resamples: Annotated[int, Meta(ge=20, le=10_000)] = 200
     hmm: HmmSettings = HmmSettings()
+    mixture: MixtureSettings = MixtureSettings()
     polynomial: PolynomialSettings = PolynomialSettings()
     risk: RiskSettings = RiskSettings()
     split: Split = Split()

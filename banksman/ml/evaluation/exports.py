@@ -11,6 +11,7 @@ from pathlib import Path
 from banksman.ml.engine.risk import RiskStep
 from banksman.ml.evaluation import paper_figures
 from banksman.ml.evaluation.comparison import Comparison, Results
+from banksman.ml.evaluation.report import report_html
 from banksman.ml.files.csv_output import as_text, replacing, write_csv
 from banksman.ml.forecasters.hmm import SegmentHmm
 from banksman.ml.playback import Progress
@@ -29,6 +30,8 @@ def exporting(
     }
     with replacing(folder / "results.json") as stream:
         json.dump(results, stream, indent=1)
+    with replacing(folder / "report.html") as stream:
+        stream.write(report_html(results))
 
     models, recording = results["against"]["fixes"], comparison.places[0].recording
     paper_figures.errors_figure(comparison, models).savefig(folder / "figure4.png")

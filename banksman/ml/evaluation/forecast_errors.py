@@ -32,9 +32,10 @@ def measure_errors(
     no_errors_m = np.empty((0, forecaster.horizon_steps), np.float32)
     parts = [Errors(np.empty(0, int), np.empty(0), no_errors_m)]
     for recording, truth in places:
+        placed = forecaster.placed(recording.frame)
         for devices, time_s, histories in moments(forecaster, recording, progress):
             actual = truth.at(devices[:, None], time_s[:, None] + forecaster.horizons_s)
-            error_m = np.abs(forecaster.forecast(histories).best - actual).astype(np.float32)
+            error_m = np.abs(placed.forecast(histories).best - actual).astype(np.float32)
             ready = histories.known_s >= min_history_s
             parts.append(Errors(devices[ready], time_s[ready], error_m[ready]))
     return Errors(*map(np.concatenate, zip(*parts, strict=True)))

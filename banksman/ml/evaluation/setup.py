@@ -14,12 +14,14 @@ from banksman.ml.files.tracks import Tracks
 from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.forecasters.polynomial import PolynomialRegression
-from banksman.ml.forecasters.settings import HmmSettings
+from banksman.ml.forecasters.settings import HmmSettings, MixtureSettings
 from banksman.ml.hazard_spec import HazardSpec
 from banksman.ml.recording import lay_out
-from banksman.ml.training import fit_hmm
+from banksman.ml.training.from_files import routes_if_better
+from banksman.ml.training.hmm import fit_hmm
+from banksman.ml.training.mixture import fit_mixture
 
-USUAL_MODELS = (DEFAULT_MODEL, "hmm", "polynomial", "constant-velocity")
+USUAL_MODELS = (DEFAULT_MODEL, "hmm", "polynomial", "constant-velocity", "kalman")
 
 
 def set_up(
@@ -35,7 +37,10 @@ def set_up(
     if held_out and training:
         raise InputError("give tracks to fit on by the experiment's split or by --train, not both")
     training = training or held_out
-    experiment = replace(experiment, models=experiment.models or USUAL_MODELS)
+    names = experiment.models or (("routes", *USUAL_MODELS) if training else USUAL_MODELS)
+    if DEFAULT_MODEL in names:
+        names = (*names, "hmm")
+    experiment = replace(experiment, models=tuple(dict.fromkeys(names)))
     models = {name: _model(name, experiment, training, load) for name in experiment.models}
     return Comparison(models, places_of(tracks, hazards, experiment, truth), experiment)
 
@@ -62,8 +67,18 @@ def _model(
 ) -> Forecaster:
     if name == "polynomial":
         return PolynomialRegression(experiment.polynomial.degree, experiment.polynomial.windows_s)
-    if name == "hmm" and training:
-        return fit_hmm(lay_out(training), experiment.hmm, experiment.seed)
-    if name == "hmm" and experiment.hmm != HmmSettings():
-        raise InputError("hmm: new settings need tracks to fit on: add a [split], or use --train")
+    if name == "hmm" and (training or experiment.hmm != HmmSettings()):
+        return fit_hmm(lay_out(_needed(training, name)), experiment.hmm, experiment.seed)
+    if name == "mixture" and experiment.mixture != MixtureSettings():
+        return fit_mixture([lay_out(_needed(training, name))], experiment.mixture, experiment.seed)
+    if name == "routes":
+        return routes_if_better(_needed(training, name), experiment.seed)
     return load(name)
+
+
+def _needed(training: Tracks | None, name: str) -> Tracks:
+    if training is None:
+        raise InputError(
+            f"{name}: these settings need tracks to fit on: add a [split], or use --train"
+        )
+    return training

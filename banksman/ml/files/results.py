@@ -23,10 +23,9 @@ def write_predictions(
         stream.write("track,t,horizon,lat,lon\n")
         for recording in lay_out(tracks):
             names = list(map(csv_cell, recording.names))
+            placed = forecaster.placed(recording.frame)
             for devices, time_s, histories in moments(forecaster, recording, progress):
-                degrees = np.stack(
-                    recording.frame.to_degrees(forecaster.forecast(histories).best), -1
-                )
+                degrees = np.stack(recording.frame.to_degrees(placed.forecast(histories).best), -1)
                 fixes = zip(
                     devices,
                     time_s.tolist(),
@@ -62,7 +61,11 @@ def write_replay(
 def _replayed(
     recording: Recording, forecaster: Forecaster, progress: Progress
 ) -> Iterator[tuple[str, float, str, float, str]]:
-    outputs = play(Engine(forecaster, recording.kinds, recording.hazards), recording, progress)
+    outputs = play(
+        Engine(forecaster.placed(recording.frame), recording.kinds, recording.hazards),
+        recording,
+        progress,
+    )
     for each in stretches((event for output in outputs for event in output.events), recording):
         yield (
             recording.names[each.device],

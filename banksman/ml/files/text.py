@@ -1,6 +1,7 @@
 """Text from the files that users bring."""
 
 import gzip
+import unicodedata
 import zlib
 from pathlib import Path
 
@@ -25,4 +26,4 @@ def decode(content: bytes) -> str:
     ).best()
     if match is None:
         raise InputError("is not text: save it as UTF-8")
-    return str(match)
+    return unicodedata.normalize("NFC", str(match))

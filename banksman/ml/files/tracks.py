@@ -1,6 +1,7 @@
 """Track files, checked and brought to one shape."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,6 +52,7 @@ def read_tracks(path: Path, default_kind: str = "worker") -> Tracks:
         if "track" not in fixes:
             fixes["track"] = source_name(path)
         _refuse(fixes["track"] == "", fixes["track"], "the track has no name")
+        _note_look_alikes(fixes["track"], path)
         fixes["kind"] = _kinds(fixes, default_kind)
         delay_s = fixes["delay"].fillna(0.0) if "delay" in fixes else 0.0
         fixes["received"] = fixes["t"] + delay_s
@@ -97,6 +99,14 @@ def _located(fixes: pd.DataFrame, path: Path) -> pd.DataFrame:
     return fixes[~nowhere]
 
 
+def _note_look_alikes(tracks: pd.Series, path: Path) -> None:
+    spellings: dict[str, str] = {}
+    for name in tracks.unique():
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (first := spellings.setdefault(key, name)) != name:
+            _log.warning("%s: %r and %r are read as two tracks", path, first, name)
+
+
 def _kinds(fixes: pd.DataFrame, default_kind: str) -> pd.Series | str:
     """A track's kind may be written on just one of its rows."""
     if "kind" not in fixes:
@@ -118,4 +128,8 @@ def _refuse(wrong: pd.Series, values: pd.Series, cause: str) -> None:
 def in_order(fixes: pd.DataFrame) -> pd.DataFrame:
     """Machines go first within an instant, so that workers meet them where they now are."""
     fixes = fixes.reindex(columns=["track", "kind", *FIX_COLUMNS])
-    return fixes.sort_values(["received", "kind", "track"], kind="stable", ignore_index=True)
+    # Track 2 comes before track 10.
+    names = sorted(fixes["track"].unique(), key=lambda name: (len(name), name))
+    rank = fixes["track"].map({name: number for number, name in enumerate(names)})
+    order = np.lexsort([rank, fixes["kind"] != "machine", fixes["received"]])
+    return fixes.iloc[order].reset_index(drop=True)

@@ -9,15 +9,20 @@ from banksman.ml.files.text import read_bytes
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.forecasters.model_file import ModelFile
 
-DEFAULT_MODEL = "constant-velocity"
+DEFAULT_MODEL = "mixture"
 
 _PACKAGE = "banksman.ml.forecasters"
 _FORMULAS = {
     "constant-velocity": "constant_velocity:ConstantVelocity",
+    "kalman": "kalman:KalmanFilter",
     "polynomial": "polynomial:PolynomialRegression",
 }
-_FITTED = {"hmm": "hmm:SegmentHmm"}
-_SHIPPED = ["hmm"]
+_FITTED = {
+    "mixture": "mixture:MixtureNetwork",
+    "routes": "routes:RouteForecaster",
+    "hmm": "hmm:SegmentHmm",
+}
+_SHIPPED = ["mixture", "hmm"]
 MODEL_NAMES = [*_SHIPPED, *_FORMULAS]
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from banksman.ml.arrays import Flags, Floats, Integers, Points
+from banksman.ml.frame import SiteFrame
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,10 @@ class Forecaster(ABC):
 
     @abstractmethod
     def forecast(self, histories: Histories) -> Forecasts: ...
+
+    def placed(self, frame: SiteFrame) -> "Forecaster":
+        """The forecaster to use for tracks in this frame. Only one that knows places cares."""
+        return self
 
     @property
     def horizons_s(self) -> Floats:

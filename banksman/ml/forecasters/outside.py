@@ -9,6 +9,7 @@ import numpy as np
 
 from banksman.ml.errors import InputError
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
+from banksman.ml.frame import SiteFrame
 
 
 def names_a_class(model: str) -> bool:
@@ -35,6 +36,9 @@ class _Checked(Forecaster):
         self.name = getattr(inner, "name", model)
         for setting in ("step_s", "history_steps", "horizon_steps", "min_history_s", "path_count"):
             setattr(self, setting, getattr(inner, setting))
+
+    def placed(self, frame: SiteFrame) -> Forecaster:
+        return _Checked(self._inner.placed(frame), self.name)
 
     def forecast(self, histories: Histories) -> Forecasts:
         forecasts = self._inner.forecast(histories)

@@ -18,3 +18,11 @@ class PolynomialSettings(Struct, frozen=True, forbid_unknown_fields=True):
         45,
         60,
     )
+
+
+class MixtureSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    paths: Annotated[int, Meta(ge=1, le=16)] = 4
+    hidden: tuple[Annotated[int, Meta(ge=4, le=1024)], ...] = (128, 128, 128)
+    steps: Annotated[int, Meta(ge=1)] = 14_000
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.003
+    weight_decay: Annotated[float, Meta(ge=0, le=1)] = 0.35

@@ -1,6 +1,7 @@
 """The `banksman` command. Each command imports what it needs, so that `--help` is quick."""
 
 import logging
+import os
 import sys
 from typing import Any
 
@@ -38,5 +39,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="banksman")
 def main() -> None:
     """Warn site workers before they walk into a hazard or a machine reaches them."""
+    # Our matrices are small: BLAS's own threads cost more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(stream=sys.stderr, format="%(levelname)s %(message)s")
     logging.getLogger("banksman").setLevel(logging.INFO)

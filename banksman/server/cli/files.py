@@ -27,23 +27,34 @@ def inspect(file: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("tracks", type=FILE, nargs=-1, required=True)
-@click.option("--model", type=click.Choice(["hmm"]), default="hmm", show_default=True)
+@options.machines
+@click.option(
+    "--model",
+    type=click.Choice(["routes", "mixture", "hmm"]),
+    default="routes",
+    show_default=True,
+    help="routes learns one site on top of the shipped model; the others start from nothing.",
+)
 @click.option("--experiment", type=FILE, help="An experiment file with the model's parameters.")
 @click.option("--output", type=NEW_FILE, required=True, help="The model file to write.")
-def train(tracks: tuple[Path, ...], model: str, experiment: Path | None, output: Path) -> None:
+def train(
+    tracks: tuple[Path, ...],
+    machines: tuple[Path, ...],
+    model: str,
+    experiment: Path | None,
+    output: Path,
+) -> None:
     """Fit a model to tracks."""
     from banksman.ml.evaluation.experiment import Experiment
     from banksman.ml.files.toml_settings import read_toml
-    from banksman.ml.files.tracks import read_tracks
-    from banksman.ml.recording import lay_out
-    from banksman.ml.training import fit_hmm
+    from banksman.ml.training import from_files
 
     settings = read_toml(experiment, Experiment) if experiment else Experiment()
-    recordings = [recording for path in tracks for recording in lay_out(read_tracks(path))]
-    fitted = fit_hmm(recordings, settings.hmm, settings.seed)
     output.parent.mkdir(parents=True, exist_ok=True)
+    with options.progress(settings.mixture.steps, "steps") as progress:
+        fitted = from_files.train(model, tracks, machines, settings, progress)
     output.write_bytes(fitted.to_file().to_bytes())
-    click.echo(f"Wrote {model} to {output}", err=True)
+    click.echo(f"Wrote {fitted.name} to {output}", err=True)
 
 
 @click.command()

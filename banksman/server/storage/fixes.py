@@ -49,3 +49,15 @@ def site_fixes(connection: sa.Connection, site_id: int, start_s: float, end_s: f
         .order_by(fixes.c.received_s, fixes.c.time_s)
     )
     return list(map(Fix._make, connection.execute(query)))
+
+
+def latest_fixes(
+    connection: sa.Connection, device_id: int, since_s: float, limit: int
+) -> list[Fix]:
+    """Newest first."""
+    query = sa.select(*fixes.c[Fix._fields]).where(
+        fixes.c.device_id == device_id, fixes.c.time_s >= since_s
+    )
+    return list(
+        map(Fix._make, connection.execute(query.order_by(fixes.c.time_s.desc()).limit(limit)))
+    )

@@ -55,9 +55,30 @@ sites = _numbered(
     _column("timezone", Text),
     _column("radius_m", Double),
     _column("model", Text),
+    _column("learns_routes", sa.Boolean),
+    # Which of `site_models` stands in for the default forecaster; 0 for none.
+    _column("model_version", Integer, default=0),
     # Raised by every change that other processes must notice.
     _column("version", Integer, default=1),
     _column("created_at", UtcTime, default=_now),
+)
+
+site_models = Table(
+    "site_models",
+    metadata,
+    _link("site_id", "sites", primary_key=True),
+    _column("version", Integer, primary_key=True),
+    _column("created_at", UtcTime, default=_now),
+    _column("contest", JSON(none_as_null=True), nullable=True),
+    _column("content", LargeBinary),
+)
+
+learning = Table(
+    "learning",
+    metadata,
+    _link("site_id", "sites", primary_key=True),
+    _column("due_s", Double),
+    _column("note", JSON(none_as_null=True), nullable=True),
 )
 
 leases = Table(

@@ -15,7 +15,7 @@ from banksman.ml.times import utc_moment
 from banksman.ml.validation import Latitude, Longitude, Name
 from banksman.server.storage.database import DatabaseTime
 from banksman.server.storage.rows import all_as, one_as
-from banksman.server.storage.schema import leases, site_events, sites
+from banksman.server.storage.schema import learning, leases, site_events, sites
 
 
 class SiteOptions(Struct, kw_only=True):
@@ -25,6 +25,7 @@ class SiteOptions(Struct, kw_only=True):
     timezone: str = "UTC"
     radius_m: Annotated[float, Meta(ge=10, le=50_000)] = 5000.0
     model: str = DEFAULT_MODEL
+    learns_routes: bool = True
 
 
 class NewSite(SiteOptions, kw_only=True):
@@ -43,7 +44,17 @@ class Site(SiteOptions, kw_only=True):
     lat: float
     lon: float
     version: int
+    model_version: int
     created_at: datetime
+
+    @property
+    def uses_own_model(self) -> bool:
+        return self.model == DEFAULT_MODEL and self.model_version > 0
+
+    @property
+    def model_name(self) -> str:
+        """As events and scores name it."""
+        return f"routes-{self.model_version}" if self.uses_own_model else self.model
 
     def frame(self) -> SiteFrame:
         return SiteFrame(self.lat, self.lon)
@@ -66,11 +77,13 @@ def create_site(connection: sa.Connection, new: NewSite) -> Site:
     site = one_as(result, Site, "new site")
     # Counted as ticking from the start, so that its first fix waits for a worker to take it up.
     connection.execute(leases.insert().values(site_id=site.id, ticked_s=DatabaseTime()))
+    connection.execute(learning.insert().values(site_id=site.id, due_s=DatabaseTime() + 3600))
     return site
 
 
-def get_site(connection: sa.Connection, site_id: int) -> Site:
-    result = connection.execute(sites.select().where(sites.c.id == site_id))
+def get_site(connection: sa.Connection, site_id: int, lock: bool = False) -> Site:
+    query = sites.select().where(sites.c.id == site_id)
+    result = connection.execute(query.with_for_update(key_share=True) if lock else query)
     return one_as(result, Site, f"site {site_id}")
 
 

@@ -4,13 +4,14 @@ from flask import Flask, Response
 
 from banksman.server.settings import Settings
 from banksman.server.web import console
-from banksman.server.web.api import alerts, devices, fixes, hazards, live, reports, sites
+from banksman.server.web.api import alerts, devices, fixes, hazards, live, models, reports, sites
 from banksman.server.web.problems import handle_errors
 from banksman.server.web.services import Services
 
 MAX_BODY_BYTES = 4 * 2**20
 ROUTE_GROUPS = [
-    module.routes for module in (sites, hazards, devices, fixes, alerts, live, reports, console)
+    module.routes
+    for module in (sites, hazards, devices, fixes, alerts, live, models, reports, console)
 ]
 
 

@@ -59,7 +59,7 @@ def sightings(site: SiteEngine, now_s: float) -> list[Sighting]:
 def store_events(connection: sa.Connection, site: SiteEngine, events: Sequence[Event]) -> None:
     opened, changed, rows = [], [], []
     for event in events:
-        row = _event_row(event, site.frame) | {"model": site.site.model}
+        row = _event_row(event, site.frame) | {"model": site.site.model_name}
         rows.append(row)
         state: dict[str, Any] = {
             "current_level": event.level.label if event.level else None,

@@ -10,18 +10,28 @@ import sqlalchemy as sa
 from banksman.ml.engine.alerts import Alert, Evidence
 from banksman.ml.engine.core import Engine
 from banksman.ml.engine.policy import Level
-from banksman.ml.forecasters.catalogue import by_name
+from banksman.ml.forecasters.catalogue import by_name, from_bytes
+from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.hazards import Hazard
 from banksman.ml.reports import Kind, Report, project_reports
 from banksman.server.messages import Fix
 from banksman.server.storage import alerts, devices, exchange, hazards
 from banksman.server.storage.fixes import site_fixes
+from banksman.server.storage.models import model_content
 from banksman.server.storage.sites import Site, get_site
 
 # Someone just outside the boundary can be walking at a hazard just inside it.
 BOUNDARY_MARGIN_M = 200.0
 
 forecaster_named = cache(by_name)
+
+
+def site_forecaster(connection: sa.Connection, site: Site) -> Forecaster:
+    if site.uses_own_model:
+        return from_bytes(model_content(connection, site.id, site.model_version)).placed(
+            site.frame()
+        )
+    return forecaster_named(site.model)
 
 
 class SiteEngine:
@@ -32,7 +42,7 @@ class SiteEngine:
         self.hazard_versions: dict[int, int] = {}
         self._hazards: dict[int, Hazard] = {}
         boundary_m = self.site.radius_m + BOUNDARY_MARGIN_M
-        self.engine = Engine(forecaster_named(self.site.model), {}, [], boundary_m=boundary_m)
+        self.engine = Engine(site_forecaster(connection, self.site), {}, [], boundary_m=boundary_m)
         self._load_layout(connection)
 
     def reload(self, connection: sa.Connection) -> bool:
@@ -86,7 +96,7 @@ class SiteEngine:
         event = stored.events[-1]
         position = complex(self.frame.to_metres(event.lat, event.lon))
         evidence = Evidence(
-            position, [position], None, event.distance_m, 0j, event.probability, None, 0.0, False
+            [position], None, event.distance_m, 0j, event.probability, None, 0.0, False
         )
         hazard = self._hazards.get(stored.hazard_id) or Hazard(stored.hazard_id, stored.hazard)
         level, peak = (Level[name.upper()] for name in (event.level, stored.level))
@@ -94,7 +104,7 @@ class SiteEngine:
 
 
 def _engine_settings(site: Site) -> tuple[object, ...]:
-    return site.model, site.radius_m
+    return site.model_name, site.radius_m
 
 
 def _start_of(path: bytes) -> complex:

@@ -115,7 +115,11 @@ class SiteRunner:
                 self._shown_s = now_s
             if most_tallies != 0:
                 add_scores(
-                    connection, site.id, site.model, self._site.engine.forecaster.step_s, tallies
+                    connection,
+                    site.id,
+                    site.model_name,
+                    self._site.engine.forecaster.step_s,
+                    tallies,
                 )
                 save_risk_factors(connection, self._unsaved_mu)
                 self._unsaved_mu = {}

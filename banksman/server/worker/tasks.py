@@ -3,12 +3,15 @@
 import gc
 import sqlite3
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
 
 from celery import Celery, signals
 
 from banksman.server.settings import Settings
 from banksman.server.storage.database import Database
+from banksman.server.storage.learning import is_learning_due
 
 LIVE_QUEUE, JOBS_QUEUE = "live", "jobs"
 LIVE_TASK = "banksman.evaluate_live"
@@ -34,19 +37,26 @@ def create_celery(settings: Settings) -> Celery:
                 "schedule": _OFFER_EVERY_S,
                 "options": {"expires": 5 * _OFFER_EVERY_S},
             },
+            "learn": {"task": "banksman.learn", "schedule": 5.0, "options": {"expires": 5}},
             "tidy-broker": {"task": "banksman.tidy_broker", "schedule": 300.0},
         },
     )
-    stop, running = threading.Event(), threading.Lock()
+    stop, running, learning = threading.Event(), threading.Lock(), threading.Lock()
+    database = cache(lambda: Database(settings))
 
     @app.task(name=LIVE_TASK, shared=False)
     def evaluate_live() -> None:
         """Runs until the worker shuts down. While it does, a second offer returns at once."""
-        if running.acquire(blocking=False):
-            try:
-                _run_live(settings, stop)
-            finally:
-                running.release()
+        with _alone(running) as is_alone:
+            if is_alone:
+                _run_live(database(), stop)
+
+    @app.task(name="banksman.learn", shared=False)
+    def learn() -> None:
+        """The database says which sites are due, so a lost message loses no request."""
+        with _alone(learning) as is_alone:
+            if is_alone:
+                _run_learning(database())
 
     @app.task(name="banksman.tidy_broker", shared=False)
     def tidy_broker() -> None:
@@ -67,9 +77,28 @@ def prepare_broker(settings: Settings) -> None:
                 connection.default_channel.queue_declare(queue)
 
 
-def _run_live(settings: Settings, stop: threading.Event) -> None:
+@contextmanager
+def _alone(lock: threading.Lock) -> Iterator[bool]:
+    is_alone = lock.acquire(blocking=False)
+    try:
+        yield is_alone
+    finally:
+        if is_alone:
+            lock.release()
+
+
+def _run_learning(database: Database) -> None:
+    with database.reading() as connection:
+        if not is_learning_due(connection):
+            return
+    from banksman.server.worker.learning import learn_due_sites
+
+    learn_due_sites(database)
+
+
+def _run_live(database: Database, stop: threading.Event) -> None:
     # Beat and the jobs worker share this module, and have no use for the engine's imports.
     from banksman.server.worker.live import LiveLoop
 
     gc.freeze()
-    LiveLoop(Database(settings), stop).run()
+    LiveLoop(database, stop).run()

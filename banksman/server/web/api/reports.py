@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from banksman.server.storage.learning import learning_note
 from banksman.server.storage.scores import sum_scores
 from banksman.server.storage.sites import get_site
 from banksman.server.web.access import Access
@@ -19,9 +20,14 @@ class ScoreQuery(Span, kw_only=True):
 
 
 class Scores(Struct):
-    """By model, in the shape that `banksman evaluate` gives under `alerts`."""
+    """By model, in the shape that `banksman evaluate` gives under `alerts`.
+
+    `models` was counted live. `replayed` sets the default forecaster and the paper's side by side
+    on the site's latest tracks, whatever the query; it is renewed every three hours.
+    """
 
     models: dict[str, Any]
+    replayed: dict[str, Any]
     measured_against: str = "the devices' own later fixes"
     note: str = "A warning that was heeded counts as false: the worker did not enter."
 
@@ -32,4 +38,6 @@ def get_scores(site_id: int, query: ScoreQuery) -> Scores:
     with services().database.reading() as connection:
         get_site(connection, site_id)
         totals = sum_scores(connection, site_id, query.span_s, query.hazard_id)
-    return Scores({model: each.tally.summary(each.step_s) for model, each in totals.items()})
+        note = learning_note(connection, site_id) or {}
+    live = {model: each.tally.summary(each.step_s) for model, each in totals.items()}
+    return Scores(live, note.get("replayed", {}))

@@ -1,4 +1,4 @@
-"""Fits forecasters to recordings."""
+"""Fits the paper's model."""
 
 from collections.abc import Sequence
 

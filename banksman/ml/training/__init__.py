@@ -1,0 +1,1 @@
+"""Fitting forecasters, with NumPy and scikit-learn alone."""

@@ -1,0 +1,133 @@
+"""The job that learns a site's routes from its stored tracks."""
+
+import logging
+import time
+from typing import Any
+
+import msgspec
+import numpy as np
+import sqlalchemy as sa
+
+from banksman.ml.engine.risk import RiskSettings
+from banksman.ml.errors import InputError
+from banksman.ml.evaluation.trial import FIXES, Place, run_trial
+from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
+from banksman.ml.forecasters.interface import Forecaster
+from banksman.ml.recording import Recording
+from banksman.ml.times import utc_text
+from banksman.ml.training.site_learning import Learnt, hold_contest, learn_routes
+from banksman.server.storage import devices, hazards, learning, models, sites
+from banksman.server.storage.database import Database
+from banksman.server.storage.fixes import latest_fixes
+from banksman.server.storage.sites import Site
+from banksman.server.worker.site_engine import forecaster_named, site_forecaster
+
+_log = logging.getLogger(__name__)
+
+LEARN_EVERY_S = 3 * 3600.0
+_LOOK_BACK_S = 7 * 86_400.0
+_MOST_FIXES = 1_000_000
+_MOST_REPLAYED = 100_000
+
+
+def learn_due_sites(database: Database) -> None:
+    while True:
+        with database.writing() as connection:
+            site_id = learning.claim_for_learning(connection, LEARN_EVERY_S)
+            if site_id is None:
+                return
+            site = sites.get_site(connection, site_id)
+        try:
+            learn_site(database, site)
+        except Exception:
+            _log.exception("Learning failed for site %d", site.id)
+            with database.writing() as connection:
+                learning.note_learning(connection, site.id, {"outcome": "failed: see the log"})
+
+
+def learn_site(database: Database, site: Site) -> None:
+    with database.reading() as connection:
+        recording = _stored_recording(connection, site)
+        in_use = site_forecaster(connection, site)
+    outcome, unseen_from_s = "off", 0.0
+    if site.learns_routes and site.model == DEFAULT_MODEL:
+        try:
+            learnt = learn_routes(recording, on_one_clock=True)
+            outcome = _challenge(database, site, learnt, in_use)
+            unseen_from_s = learnt.held_out.time_s.min()
+        except InputError as error:
+            outcome = str(error)
+    unseen = recording.only(
+        np.flatnonzero(recording.column("t") >= unseen_from_s)[-_MOST_REPLAYED:]
+    )
+    note = {
+        "at": utc_text(time.time()),
+        "outcome": outcome,
+        "replayed": _replay(database, site.id, unseen),
+    }
+    with database.writing() as connection:
+        learning.note_learning(connection, site.id, note)
+
+
+def _replay(database: Database, site_id: int, recording: Recording) -> dict[str, Any]:
+    """The model now in use, the default and the paper's, on the same tracks."""
+    with database.reading() as connection:
+        site = sites.get_site(connection, site_id)
+        compared = {site.model_name: site_forecaster(connection, site)}
+    compared |= {name: forecaster_named(name) for name in (DEFAULT_MODEL, "hmm")}
+    return {
+        name: run_trial(model, [Place(recording)], RiskSettings())
+        .ledgers[FIXES]
+        .total()
+        .summary(model.step_s)
+        for name, model in compared.items()
+        if len(recording.devices)
+    }
+
+
+def _challenge(database: Database, site: Site, learnt: Learnt, in_use: Forecaster) -> str:
+    """A new version must beat the best that the site has. The one in use goes if the general model
+    beats it: that is how a site falls back after its layout has changed."""
+    general = learnt.model.general
+    is_outdated = (
+        bool(site.model_version) and hold_contest(in_use, general, learnt.held_out).challenger_wins
+    )
+    contest = learnt.against(general if is_outdated else in_use)
+    with database.writing() as connection:
+        if sites.get_site(connection, site.id, lock=True).model_name != site.model_name:
+            return "the model was changed meanwhile, and that choice stands"
+        if contest.challenger_wins:
+            content = learnt.model.to_file().to_bytes()
+            version = models.add_model(connection, site.id, content, msgspec.to_builtins(contest))
+            sites.change_site(connection, site.id, model_version=version)
+            return f"promoted version {version}"
+        if is_outdated:
+            sites.change_site(connection, site.id, model_version=0)
+            return "fell back to the general model, which now does better"
+    return (
+        f"kept the model in use: {contest.holder_error_m} m against {contest.challenger_error_m} m"
+    )
+
+
+def _stored_recording(connection: sa.Connection, site: Site) -> Recording:
+    frame, since_s = site.frame(), time.time() - _LOOK_BACK_S
+    kinds = {device.id: device.kind for device in devices.list_devices(connection, site.id)}
+    rows = np.concatenate(
+        [np.empty((0, 8))]
+        + [
+            np.array(
+                latest_fixes(connection, d, since_s, _MOST_FIXES // len(kinds)), float
+            ).reshape(-1, 8)
+            for d in kinds
+        ]
+    )
+    # A fix that was uploaded late is as good as any to learn from.
+    rows[:, 1] = rows[:, 2]
+    rows = rows[np.abs(frame.to_metres(rows[:, 3], rows[:, 4])) <= site.radius_m]
+    rows = rows[np.argsort(rows[:, 1], kind="stable")]
+    placed = [
+        h.spec.to_hazard(h.id, frame, h.carrier_id)
+        for h in hazards.list_hazards(connection, site.id)
+    ]
+    names = [""] * (max(kinds, default=0) + 1)
+    return Recording(frame, names, kinds, rows[:, 0].astype(int), rows[:, 1:], placed)
