@@ -21,7 +21,7 @@ RATES = ["recall", "precision", "accuracy"]
 
 
 def place_of(scenario, seed):
-    tracks, truth, hazards = simulate(load_scenario(scenario, seed=seed))
+    tracks, truth, hazards, _ = simulate(load_scenario(scenario, seed=seed))
     return places_of(tracks, hazards, Experiment(), truth)[0]
 
 
@@ -69,7 +69,7 @@ def forecast_and_actual_m(place, model):
     rows = [
         (pair.time_s, distance_m)
         for output in play(Engine(by_name(model), recording.kinds, recording.hazards), recording)
-        for met, margin_m, _ in output.assessed
+        for met, margin_m, *_ in output.assessed
         for pair, distance_m in zip(
             met.pairs,
             moved_towards_hazard(met.forecast_distance_m, margin_m)[:, HORIZON_S - 1],

@@ -6,6 +6,7 @@ from typing import Literal
 import shapely
 
 from banksman.ml.reports import Kind
+from banksman.ml.schedule import Schedule
 
 AppliesTo = Literal["people", "machines", "both"]
 Sensitivity = Literal["low", "normal", "high"]
@@ -31,6 +32,7 @@ class Hazard:
     applies_to: AppliesTo = "people"
     sensitivity: Sensitivity = "normal"
     carrier: int | None = None
+    schedule: Schedule | None = None
 
     @property
     def outer_radius_m(self) -> float:

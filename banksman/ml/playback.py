@@ -10,10 +10,11 @@ from banksman.ml.engine.alerts import Event
 from banksman.ml.engine.core import Engine, Output
 from banksman.ml.engine.intake import Intake
 from banksman.ml.engine.policy import Level
-from banksman.ml.engine.presence import LOST_AFTER_S
 from banksman.ml.forecasters.interface import Forecaster, Histories
 from banksman.ml.hazards import Hazard
 from banksman.ml.recording import Recording
+
+_ALL_LOST_AFTER_S = 300.0
 
 # Told of each batch of fixes as it is done.
 Progress = Callable[[int], object]
@@ -41,7 +42,7 @@ def play(engine: Engine, recording: Recording, progress: Progress = int) -> Iter
         yield engine.step(reports, reports[-1].received_s)
         progress(len(reports))
     if len(recording.devices):
-        yield engine.step([], engine.now_s + LOST_AFTER_S + 1)
+        yield engine.step([], engine.now_s + _ALL_LOST_AFTER_S)
 
 
 def moments(
@@ -66,10 +67,12 @@ def stretches(events: Iterable[Event], recording: Recording) -> Iterator[Stretch
     np.maximum.at(track_end_s, recording.devices, recording.column("received"))
     since_s: dict[str, float] = {}
     for event in events:
-        if event.before is not Level.CLEAR:
+        if event.heard is event.heard_before:
+            continue
+        if event.heard_before is not Level.CLEAR:
             start_s, last_s = since_s.pop(event.alert_id), float(track_end_s[event.device])
             if start_s <= last_s:
                 end_s = min(event.time_s, last_s)
-                yield Stretch(event.device, event.hazard, event.before, start_s, end_s)
-        if event.level is not Level.CLEAR:
+                yield Stretch(event.device, event.hazard, event.heard_before, start_s, end_s)
+        if event.heard is not Level.CLEAR:
             since_s[event.alert_id] = event.time_s

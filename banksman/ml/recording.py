@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 
 import numpy as np
 import shapely
@@ -15,6 +16,7 @@ from banksman.ml.frame import SiteFrame
 from banksman.ml.hazard_spec import HazardSpec
 from banksman.ml.hazards import Hazard
 from banksman.ml.reports import FIX_COLUMNS, Kind, Report, project_reports
+from banksman.ml.rules import SiteRules
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Recording:
     devices: Integers  # for each fix
     fixes: Floats  # rows of FIX_COLUMNS, in the order received
     hazards: Sequence[Hazard] = ()
+    rules: SiteRules | None = None
 
     def column(self, name: str) -> Floats:
         return self.fixes[:, FIX_COLUMNS.index(name)]
@@ -57,9 +60,14 @@ class Recording:
         return replace(self, devices=devices[known].to_numpy(int), fixes=fixes[known])
 
 
-def lay_out(tracks: Tracks, specs: Sequence[HazardSpec] = ()) -> list[Recording]:
+def lay_out(
+    tracks: Tracks, specs: Sequence[HazardSpec] = (), zone: tzinfo | None = None
+) -> list[Recording]:
     """One recording for each place in the tracks. A machine carries the default hazard unless
     one of `specs` is carried by it."""
+    if not (zone and tracks.on_unix_time) and any(spec.schedule for spec in specs):
+        _log.warning("Without dated tracks and a time zone, hazards are in force at all times")
+        zone = None
     starts = tracks.fixes.groupby("track", sort=False).first()
     names = list(starts.index)
     places: dict[tuple[float, float], dict[int, Kind]] = {}
@@ -77,7 +85,7 @@ def lay_out(tracks: Tracks, specs: Sequence[HazardSpec] = ()) -> list[Recording]
     for origin, kinds in places.items():
         empty = Recording(SiteFrame(*origin), names, kinds, np.empty(0, int), np.empty(0))
         recording = empty.with_fixes_of(tracks)
-        recordings.append(replace(recording, hazards=list(_hazards_at(recording, specs))))
+        recordings.append(replace(recording, hazards=list(_hazards_at(recording, specs, zone))))
     placed = {hazard.id for recording in recordings for hazard in recording.hazards}
     if stray := [spec.name for number, spec in enumerate(specs) if number not in placed]:
         message = f"hazard {stray[0]!r} is over 50 km from every track; are lat and lon swapped?"
@@ -87,15 +95,17 @@ def lay_out(tracks: Tracks, specs: Sequence[HazardSpec] = ()) -> list[Recording]
     return recordings
 
 
-def _hazards_at(recording: Recording, specs: Sequence[HazardSpec]) -> Iterator[Hazard]:
+def _hazards_at(
+    recording: Recording, specs: Sequence[HazardSpec], zone: tzinfo | None
+) -> Iterator[Hazard]:
     positions = recording.positions()
     east, north = positions.real, positions.imag
     area = shapely.box(east.min(), north.min(), east.max(), north.max())
     devices = {recording.names[device]: device for device in recording.kinds}
     for number, spec in enumerate(specs):
         if spec.carried_by is None:
-            hazard = spec.to_hazard(number, recording.frame)
+            hazard = spec.to_hazard(number, recording.frame, zone=zone)
             if area.distance(hazard.core) < _FAR_FROM_TRACKS_M:
                 yield hazard
         elif str(spec.carried_by) in devices:
-            yield spec.to_hazard(number, recording.frame, devices[str(spec.carried_by)])
+            yield spec.to_hazard(number, recording.frame, devices[str(spec.carried_by)], zone)

@@ -1,6 +1,7 @@
 """Unix times."""
 
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 # Smaller numbers count from some start of their own; from here (1979) on they are Unix times.
 EPOCH_FROM_S = 3e8
@@ -14,6 +15,13 @@ def utc_moment(time_s: float) -> datetime:
 def utc_text(time_s: float) -> str:
     """RFC 3339."""
     return utc_moment(time_s).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("not a known time zone, such as Europe/Amsterdam") from None
 
 
 def epoch_ticks_per_s(ticks: float) -> float:

@@ -11,6 +11,7 @@ Value = TypeVar("Value")
 
 _NAME_PATTERN = r"\A(?=.*\S)[^\x00-\x1f\x7f\ud800-\udfff]*\Z"
 Name = Annotated[str, msgspec.Meta(max_length=120, pattern=_NAME_PATTERN)]
+Note = Annotated[str, msgspec.Meta(max_length=2000, pattern=r"\A[^\x00\ud800-\udfff]*\Z")]
 Latitude = Annotated[float, msgspec.Meta(ge=-90, le=90)]
 Longitude = Annotated[float, msgspec.Meta(ge=-180, le=180)]
 

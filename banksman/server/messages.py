@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 CoverageState = Literal["warnings_on", "tracked_only", "trial", "not_tracked"]
+# Apps that show nothing of a reply.
+TRACKING_ONLY_APPS = frozenset({"traccar", "osmand", "gpslogger", "overland"})
 LevelName = Literal["buffer", "warning", "danger"]
 
 
@@ -19,6 +21,21 @@ class Fix(NamedTuple):
     accuracy_m: float | None = None
     speed_mps: float | None = None
     bearing_deg: float | None = None
+
+
+class Note(Struct, array_like=True):
+    """What the web process knows of a device, beyond its fixes."""
+
+    device_id: int
+    app: str
+    battery_percent: float | None
+    # Fixes that were dropped or repaired before the engine, by reason.
+    counts: dict[str, int]
+
+
+class Post(Struct, array_like=True):
+    fixes: list[Fix]
+    notes: list[Note] = []
 
 
 class OpenAlert(Struct):
@@ -43,7 +60,7 @@ class Verdict(Struct):
 
 
 class Sighting(Struct, array_like=True):
-    """A device's last live fix and its forecast, in site metres."""
+    """A device's health, last live fix and forecast. The path is empty if there is no fix."""
 
     device_id: int
     coverage: CoverageState
@@ -51,4 +68,9 @@ class Sighting(Struct, array_like=True):
     time_s: float
     accuracy_m: float
     speed_mps: float
-    path: bytes  # complex128: the fix, then the best forecast
+    path: bytes  # complex128: the fix, then the best forecast, in site metres
+    app: str = ""
+    battery_percent: float | None = None
+    fixes_per_minute: float = 0.0
+    counts: dict[str, int] = {}
+    on_shift: bool = False

@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from banksman.server.settings import Settings
@@ -26,7 +27,7 @@ def run_role(role: str, settings: Settings) -> None:
 
 def _run_web(settings: Settings) -> None:
     from granian import Granian
-    from granian.constants import HTTPModes, Interfaces
+    from granian.constants import HTTPModes, Interfaces, SSLProtocols
     from granian.log import LogLevels
 
     from banksman.server.ingest.batcher import WEB_THREADS
@@ -41,6 +42,9 @@ def _run_web(settings: Settings) -> None:
         blocking_threads=WEB_THREADS,
         backlog=8192,
         backpressure=16384,
+        ssl_cert=Path(settings.certificate) if settings.certificate else None,
+        ssl_key=Path(settings.key) if settings.key else None,
+        ssl_protocol_min=SSLProtocols.tls12,
         log_level=LogLevels.error,
         workers_kill_timeout=2,
     ).serve(target_loader=partial(_load_app, settings), wrap_loader=False)
@@ -58,7 +62,7 @@ def _run_celery(role: str, settings: Settings) -> None:
     from celery import signals
     from celery.exceptions import SecurityWarning
 
-    from banksman.server.worker.tasks import LIVE_QUEUE, LIVE_TASK, create_celery
+    from banksman.server.worker.tasks import JOBS, LIVE_QUEUE, LIVE_TASK, create_celery
 
     app = create_celery(settings)
     # With a receiver on this signal, Celery leaves our logging alone.
@@ -73,11 +77,11 @@ def _run_celery(role: str, settings: Settings) -> None:
         os.nice(15)
     else:
         signals.worker_ready.connect(lambda **_: app.tasks[LIVE_TASK].delay(), weak=False)
-    # Two threads: the live task keeps one, and the other turns surplus offers away.
+    # A thread for each task, and one more to turn surplus offers away.
     worker = app.Worker(
         queues=[role],
         pool="threads",
-        concurrency=2,
+        concurrency=2 if role == LIVE_QUEUE else len(JOBS) + 1,
         quiet=True,
         without_mingle=True,
         without_gossip=True,

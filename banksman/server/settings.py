@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct
@@ -23,6 +23,14 @@ class Settings(Struct, frozen=True):
     broker_url: str = ""
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=1, le=65535)] = 8000
+    # The address that phones use, where that is not the one that the console is opened at.
+    public_url: Annotated[str, Meta(pattern=r"\A(https?://[^/\s]+/?)?\Z")] = ""
+    certificate: str = ""
+    key: str = ""
+    # Only where every request comes through one proxy: its X-Forwarded headers are believed.
+    behind_proxy: bool = False
+    database_gb: Annotated[float, Meta(ge=0)] = 0.0
+    log_format: Literal["text", "json"] = "text"
     web_processes: Annotated[int, Meta(ge=1, le=64)] = 1
 
     @classmethod
@@ -44,7 +52,10 @@ class Settings(Struct, frozen=True):
     def local_url(self) -> str:
         """Where this machine reaches the service."""
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+        scheme = "https" if self.certificate else "http"
+        return (
+            f"{scheme}://[{host}]:{self.port}" if ":" in host else f"{scheme}://{host}:{self.port}"
+        )
 
     def as_environment(self) -> dict[str, str]:
         values = msgspec.structs.asdict(self)

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -57,7 +58,11 @@ class Supervisor:
 
     def wait_until_healthy(self) -> bool:
         """False if told to stop first."""
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        # It is our own child that answers, under a name that its certificate may not have.
+        unchecked = ssl.create_default_context()
+        unchecked.check_hostname, unchecked.verify_mode = False, ssl.CERT_NONE
+        handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=unchecked)
+        direct = urllib.request.build_opener(*handlers)
         while not self.stopping.wait(_WATCH_EVERY_S):
             with suppress(OSError), direct.open(f"{self._settings.local_url}/healthz", timeout=1):
                 return True

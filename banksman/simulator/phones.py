@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,7 +14,8 @@ import pandas as pd
 
 from banksman.ml.errors import InputError
 from banksman.ml.files.tracks import Tracks
-from banksman.ml.hazard_spec import HazardSpec
+from banksman.ml.hazard_spec import HazardSpec, to_feature
+from banksman.simulator.named_rules import NO_RULES, NamedRules
 
 _HEARTBEAT_AFTER_S = 1.5
 _TIMEOUT_S = 5.0
@@ -24,6 +26,7 @@ _MAX_BATCH = 1000
 class Playback:
     site_id: int
     started_s: float = 0.0  # the Unix time at which the tracks' first fix was taken
+    rounds: int = 0
     # Requests, by "evaluated", "unevaluated" and "failed".
     replies: Counter[str] = field(default_factory=Counter)
 
@@ -41,6 +44,7 @@ async def play_against(
     on_alert: OnAlert,
     site_options: dict[str, Any] | None = None,
     repeat: bool = False,
+    rules: NamedRules = NO_RULES,
 ) -> Playback:
     """Create a site with these hazards and devices, then post each fix when its time comes."""
     async with aiohttp.ClientSession(
@@ -49,9 +53,11 @@ async def play_against(
         timeout=aiohttp.ClientTimeout(_TIMEOUT_S),
     ) as session:
 
-        async def create(path: str, body: dict[str, Any]) -> dict[str, Any]:
+        async def create(path: str, body: object, method: str = "POST") -> Any:
             try:
-                async with session.post(path, json=body, headers=_bearer(token)) as response:
+                async with session.request(
+                    method, path, json=body, headers=_bearer(token)
+                ) as response:
                     reply = await response.json()
             except (aiohttp.ClientError, TimeoutError) as error:
                 raise InputError(f"no Banksman server answers at {server}: {error}") from error
@@ -62,37 +68,55 @@ async def play_against(
         fixes = tracks.fixes
         origin = {"lat": fixes["lat"].median(), "lon": fixes["lon"].median()}
         site = await create("sites", {"name": site_name, **origin, **(site_options or {})})
-        tokens = await _equip(create, f"sites/{site['id']}", fixes, hazards)
+        tokens, ride_codes = await _equip(create, f"sites/{site['id']}", fixes, hazards, rules)
         playback = Playback(site["id"])
         while True:
             playback.started_s = math.ceil(time.time())
             offset_s = playback.started_s - fixes["t"].min()
             phones = [
-                _Phone(session, tokens[name], name, playback, on_alert).play(own, offset_s)
+                _Phone(session, tokens[name], name, playback, on_alert, ride_codes.get(name)).play(
+                    own, offset_s
+                )
                 for name, own in fixes.groupby("track")
             ]
             await asyncio.gather(*phones)
+            playback.rounds += 1
             if not repeat:
                 return playback
 
 
 async def _equip(
-    create: Callable[[str, dict[str, Any]], Any],
+    call: Callable[..., Any],
     site_path: str,
     fixes: pd.DataFrame,
     hazards: Sequence[HazardSpec],
-) -> dict[str, str]:
+    rules: NamedRules,
+) -> tuple[dict[str, str], dict[str, str]]:
+    """By track: each device's token, and the code of the machine that each operator takes."""
     carried = {str(spec.carried_by): spec for spec in hazards if spec.carried_by is not None}
+    hazard_ids, devices = {}, {}
     for spec in hazards:
         if spec.carried_by is None:
-            await create(f"{site_path}/hazards", spec.to_feature())
-    tokens = {}
+            hazard_ids[spec.name] = (await call(f"{site_path}/hazards", to_feature(spec)))["id"]
+    for area in rules.areas:
+        await call(f"{site_path}/areas", to_feature(area))
     for name, kind in fixes.groupby("track")["kind"].first().items():
-        zone = carried[name].to_feature()["properties"] if name in carried else {}
-        sizes = {key: value for key, value in zone.items() if key != "carried_by"}
-        device = await create(f"{site_path}/devices", sizes | {"name": name, "kind": kind})
-        tokens[name] = device["token"]
-    return tokens
+        zone = to_feature(carried[name])["properties"] if name in carried else {}
+        category = re.sub(r"-\d+$", "", name) if kind == "machine" else None
+        devices[name] = await call(
+            f"{site_path}/devices", zone | {"name": name, "kind": kind, "category": category}
+        )
+        hazard_ids.setdefault(name, devices[name]["hazard_id"])
+    for hazard in {hazard for _, hazard in rules.permits}:
+        permitted = [
+            devices[name]["id"] for name, own in rules.permits if own == hazard and name in devices
+        ]
+        await call(f"hazards/{hazard_ids[hazard]}/permits", {"device_ids": permitted}, "PUT")
+    ride_codes = {}
+    for name, machine in rules.operators.items():
+        sticker = await call(f"devices/{devices[machine]['id']}/sticker", None, "GET")
+        ride_codes[name] = sticker["link"].rpartition("=")[2]
+    return {name: device["token"] for name, device in devices.items()}, ride_codes
 
 
 @dataclass
@@ -102,6 +126,7 @@ class _Phone:
     name: str
     playback: Playback
     on_alert: OnAlert
+    ride_code: str | None
     unsent: list[dict[str, float]] = field(default_factory=list)
     levels: dict[str, str] = field(default_factory=dict)
 
@@ -109,6 +134,10 @@ class _Phone:
         columns = ["t", "lat", "lon", "accuracy", "speed", "bearing"]
         rows = fixes.assign(t=fixes["t"] + offset_s)[columns].to_numpy()
         await asyncio.sleep(fixes["received"].iloc[0] + offset_s - time.time())
+        if self.playback.rounds:
+            await self._tell("POST", "device/start-shift", {})
+        if self.ride_code:
+            await self._tell("PUT", "device/ride", {"code": self.ride_code})
         for due_s, row in zip(fixes["received"] + offset_s, rows, strict=True):
             while due_s - time.time() > _HEARTBEAT_AFTER_S + 0.1:
                 await asyncio.sleep(_HEARTBEAT_AFTER_S)
@@ -117,6 +146,16 @@ class _Phone:
             values = zip(columns, row.tolist(), strict=True)
             self.unsent.append({key: value for key, value in values if not math.isnan(value)})
             await self._post(offset_s)
+        await self._tell("POST", "device/end-shift", {})
+
+    async def _tell(self, method: str, path: str, body: dict[str, str]) -> None:
+        try:
+            request = self.session.request(
+                method, path, json=body, headers=_bearer(self.token), raise_for_status=True
+            )
+            (await request).release()
+        except (aiohttp.ClientError, TimeoutError):
+            self.playback.replies["failed"] += 1
 
     async def _post(self, offset_s: float) -> None:
         """The newest fixes go first. One stays queued until the server has acknowledged it."""

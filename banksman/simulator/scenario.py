@@ -11,6 +11,7 @@ from banksman.ml.arrays import Points, from_xy
 from banksman.ml.errors import InputError
 from banksman.ml.files.toml_settings import read_toml
 from banksman.ml.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, AppliesTo
+from banksman.ml.rules import AreaKind, Shield
 from banksman.ml.validation import Latitude, Longitude, Name
 
 _BUILT_IN = Path(__file__).parent / "scenarios"
@@ -42,18 +43,28 @@ class Area(Strict):
     radius_m: Amount = 4.0
 
 
-class FixedHazard(Strict):
+class Shape(Strict):
     name: Name
     circle: Spot | None = None
     polygon: Annotated[list[Spot], Meta(min_length=3)] | None = None
     corridor: Line | None = None
     radius_m: float | None = None
-    buffer_m: float = DEFAULT_BUFFER_M
-    applies_to: AppliesTo = "people"
 
     def __post_init__(self) -> None:
         if [self.circle, self.polygon, self.corridor].count(None) != 2:
             raise ValueError("needs one of circle, polygon and corridor")
+
+
+class FixedHazard(Shape, kw_only=True):
+    buffer_m: float = DEFAULT_BUFFER_M
+    applies_to: AppliesTo = "people"
+
+
+class Marking(Shape, kw_only=True):
+    """A walkway, rest area or intersection, as a supervisor would mark it."""
+
+    kind: AreaKind
+    shields_from: Shield | None = None
 
 
 class Group(Strict):
@@ -67,16 +78,25 @@ class Group(Strict):
 
 
 class Crew(Group):
-    """Workers who go between `areas`, or who take one set `walk`."""
+    """Workers who go between `areas`, take one set `walk`, or operate a fleet's machines."""
 
     areas: list[str] = []
     walk: Line | None = None
     still_share: Annotated[float, Meta(ge=0, le=0.99)] = 0.7
     caution: tuple[Share, Share] = (0.0, 1.0)
+    operates: str | None = None
+    # The hazards and fleets whose alerts are not sounded for them.
+    permitted: list[str] = []
+    shift_s: tuple[int, int] | None = None
+    # Where they arrive, and take their breaks.
+    base: str | None = None
+    breaks_s: list[tuple[int, int]] = []
 
     def __post_init__(self) -> None:
-        if bool(self.areas) == bool(self.walk):
-            raise ValueError("needs either areas or a walk")
+        if sum(map(bool, [self.areas, self.walk, self.operates])) != 1:
+            raise ValueError("needs one of areas, walk and operates")
+        if self.shift_s and not 0 <= self.shift_s[0] < self.shift_s[1]:
+            raise ValueError("shift_s: must run forwards")
 
 
 class Fleet(Group, kw_only=True):
@@ -100,12 +120,23 @@ class Scenario(Strict):
     areas: dict[str, Area] = {}
     walkways: list[Line] = []
     hazards: list[FixedHazard] = []
+    markings: list[Marking] = []
     workers: list[Crew] = []
     machines: list[Fleet] = []
 
     def __post_init__(self) -> None:
-        if unknown := {name for crew in self.workers for name in crew.areas} - set(self.areas):
+        if unknown := {
+            name for crew in self.workers for name in [*crew.areas, crew.base] if name
+        } - set(self.areas):
             raise ValueError(f"workers.areas: there is no area called {min(unknown)!r}")
+        fleets = {fleet.name: fleet.count for fleet in self.machines}
+        for crew in self.workers:
+            if crew.operates and fleets.get(crew.operates, 0) < crew.count:
+                raise ValueError(
+                    f"workers.operates: no fleet {crew.operates!r} has {crew.count} machines"
+                )
+            if unknown := set(crew.permitted) - {*fleets, *(each.name for each in self.hazards)}:
+                raise ValueError(f"workers.permitted: nothing is called {min(unknown)!r}")
         names = [name for group in (*self.workers, *self.machines) for name in group.names]
         if not names or len(set(names)) < len(names):
             raise ValueError("needs workers or machines, each with a name of its own")

@@ -13,10 +13,11 @@ from banksman.ml.files.clock import Clock
 from banksman.ml.files.csv_output import as_text, replacing
 from banksman.ml.files.tracks import Tracks, in_order
 from banksman.ml.frame import SiteFrame, compass_bearing_deg
-from banksman.ml.hazard_spec import HazardSpec, parse_feature
+from banksman.ml.hazard_spec import HazardSpec, parse_area, parse_feature, to_feature
 from banksman.simulator import gps
 from banksman.simulator.machines import drive
-from banksman.simulator.scenario import FixedHazard, Gps, Scenario, Spot, as_points
+from banksman.simulator.named_rules import NamedRules
+from banksman.simulator.scenario import FixedHazard, Gps, Scenario, Shape, as_points
 from banksman.simulator.ways import Ways
 from banksman.simulator.workers import Surroundings, Worker
 
@@ -27,6 +28,7 @@ class Simulation(NamedTuple):
     tracks: Tracks
     truth: Tracks
     hazards: list[HazardSpec]
+    rules: NamedRules
 
     def write(self, folder: Path) -> None:
         for name, tracks, columns in [
@@ -39,7 +41,7 @@ class Simulation(NamedTuple):
             table = fixes.assign(track=fixes["track"].map(names), delay=delay_s)
             with replacing(folder / name) as stream:
                 table[["track", "t", "lat", "lon", *columns]].to_csv(stream, index=False)
-        features = [spec.to_feature() for spec in self.hazards]
+        features = [to_feature(spec) for spec in self.hazards]
         with replacing(folder / "hazards.geojson") as stream:
             json.dump({"type": "FeatureCollection", "features": features}, stream, indent=1)
 
@@ -64,16 +66,55 @@ def simulate(scenario: Scenario) -> Simulation:
     workers = {
         name: Worker(crew, site, _rng(scenario, name, _MOTION)).positions(scenario.duration_s)
         for crew in scenario.workers
+        if not crew.operates
         for name in crew.names
     }
-    true_fixes, fixes = [], []
+    rules = _rules(scenario, frame)
+    workers |= {name: machines[machine] for name, machine in rules.operators.items()}
+    shifts_s = {name: crew.shift_s for crew in scenario.workers for name in crew.names}
+    true_fixes: list[pd.DataFrame] = []
+    fixes: list[pd.DataFrame] = []
     for kind, paths in [("machine", machines), ("worker", workers)]:
         for name, path in paths.items():
-            true_fixes.append(_table(path, frame).assign(track=name, kind=kind))
+            start_s, end_s = shifts_s.get(name) or (0, scenario.duration_s)
             observed = _observe(path, scenario.gps, frame, _rng(scenario, name, _GPS))
-            fixes.append(observed.assign(track=name, kind=kind))
+            for tables, table in [(true_fixes, _table(path, frame)), (fixes, observed)]:
+                on_shift = table[(table["t"] >= start_s) & (table["t"] < end_s)]
+                tables.append(on_shift.assign(track=name, kind=kind))
     tracks, truth = (Tracks(in_order(pd.concat(each)), Clock()) for each in (fixes, true_fixes))
-    return Simulation(tracks, truth, fixed + carried)
+    return Simulation(tracks, truth, fixed + carried, rules)
+
+
+def _rules(scenario: Scenario, frame: SiteFrame) -> NamedRules:
+    fleets = {fleet.name: fleet.names for fleet in scenario.machines}
+    areas = []
+    for each in scenario.markings:
+        properties = {
+            key: getattr(each, key) for key in ("name", "kind", "radius_m", "shields_from")
+        }
+        with blaming(each.name):
+            areas.append(
+                parse_area(
+                    {
+                        "type": "Feature",
+                        "geometry": _geometry(each, frame),
+                        "properties": properties,
+                    }
+                )
+            )
+    operators = {
+        name: machine
+        for crew in scenario.workers
+        for name, machine in zip(crew.names, fleets.get(crew.operates or "", []), strict=False)
+    }
+    permits = [
+        (name, hazard)
+        for crew in scenario.workers
+        for name in crew.names
+        for permitted in crew.permitted
+        for hazard in fleets.get(permitted, [permitted])
+    ]
+    return NamedRules(areas, operators, permits)
 
 
 def _rng(scenario: Scenario, name: str, purpose: int) -> np.random.Generator:
@@ -98,21 +139,19 @@ def _observe(path: Points, phone: Gps, frame: SiteFrame, rng: np.random.Generato
 
 
 def _fixed_spec(hazard: FixedHazard, frame: SiteFrame) -> HazardSpec:
-    def degrees(spots: list[Spot]) -> list[list[float]]:
-        return frame.to_lon_lat(as_points(spots))
-
-    geometry: dict[str, Any]
-    if hazard.polygon:
-        geometry = {
-            "type": "Polygon",
-            "coordinates": [degrees([*hazard.polygon, hazard.polygon[0]])],
-        }
-    elif hazard.corridor:
-        geometry = {"type": "LineString", "coordinates": degrees(hazard.corridor)}
-    else:
-        geometry = {"type": "Point", "coordinates": degrees([hazard.circle or (0, 0)])[0]}
     sizes = {key: getattr(hazard, key) for key in ("radius_m", "buffer_m", "applies_to")}
-    return _spec(hazard.name, geometry, sizes)
+    return _spec(hazard.name, _geometry(hazard, frame), sizes)
+
+
+def _geometry(shape: Shape, frame: SiteFrame) -> dict[str, Any]:
+    corners = frame.to_lon_lat(
+        as_points(shape.polygon or shape.corridor or [shape.circle or (0, 0)])
+    )
+    if shape.polygon:
+        return {"type": "Polygon", "coordinates": [[*corners, corners[0]]]}
+    if shape.corridor:
+        return {"type": "LineString", "coordinates": corners}
+    return {"type": "Point", "coordinates": corners[0]}
 
 
 def _spec(name: str, geometry: dict[str, Any] | None, properties: dict[str, Any]) -> HazardSpec:

@@ -48,16 +48,23 @@ class Worker:
 
     def _work(self, duration_s: int) -> Points:
         crew, rng = self._crew, self._rng
-        area = rng.choice(crew.areas)
-        legs = [np.full(rng.integers(1, 40), self._spot_in(area))]
+        area = crew.base or rng.choice(crew.areas)
+        start_s = crew.shift_s[0] if crew.shift_s else 0
+        legs = [np.full(start_s + rng.integers(1, 40), self._spot_in(area))]
         seconds = len(legs[0])
         while seconds < duration_s:
+            rest_until_s = max(
+                (end for start, end in crew.breaks_s if start <= seconds < end), default=0
+            )
             others = [name for name in crew.areas if name != area]
-            if others and rng.random() > _STAY_IN_AREA_SHARE:
+            if rest_until_s and crew.base:
+                area = crew.base
+            elif others and (rng.random() > _STAY_IN_AREA_SHARE or area not in crew.areas):
                 area = rng.choice(others)
             walk = self._walk(self._way(legs[-1][-1], self._spot_in(area)))
             trip = self._give_way(walk, seconds) if rng.random() < self._caution else walk
             still_s = len(walk) * crew.still_share / (1 - crew.still_share) * rng.gamma(2, 0.5)
+            still_s = max(still_s, rest_until_s - seconds - len(walk))
             legs += [trip, np.full(max(1, round(still_s) - (len(trip) - len(walk))), trip[-1])]
             seconds += len(legs[-2]) + len(legs[-1])
         return np.concatenate(legs)[:duration_s]

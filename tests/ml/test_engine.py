@@ -51,6 +51,10 @@ def test_passing_through_the_buffer_zone_is_logged_quietly():
     assert (levels(events), events[-1].outcome) == (["buffer", "clear"], "no_entry")
 
 
+def test_starting_up_while_standing_in_a_buffer_zone_is_quiet():
+    assert levels(run(engine_with(CIRCLE), moving(WORKER, 15, 0, 20, accuracy_m=5))) == ["buffer"]
+
+
 def test_a_hole_in_a_polygon_is_outside_it():
     ring = shapely.box(-90, -90, 90, 90).difference(shapely.box(-40, -40, 40, 40))
     engine = engine_with(Hazard(1, "moat", ring, radius_m=0))
@@ -218,7 +222,7 @@ def test_batching_changes_no_event(seed, cuts, model):
     whole, whole_mu = events_of([(reports, 200)])
     cut, cut_mu = events_of(zip(batches, ticks_s, strict=True))
     assert whole
-    assert [event[:8] for event in cut] == [event[:8] for event in whole]
+    assert [event[:-2] for event in cut] == [event[:-2] for event in whole]
     chances = [[event.evidence.probability for event in events] for events in (cut, whole)]
     assert chances[0] == pytest.approx(chances[1], abs=1e-4)
     assert cut_mu == pytest.approx(whole_mu, abs=1e-4)

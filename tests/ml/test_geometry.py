@@ -65,4 +65,4 @@ def test_a_polygon_across_the_date_line_keeps_its_size():
 
 def test_a_polygon_drawn_on_a_repeated_copy_of_the_map_is_wrapped():
     ring = [[365, 52], [365.0004, 52], [365.0004, 52.0002], [365, 52]]
-    assert parse_feature(feature("Pit", "Polygon", [ring])).shape.bounds[0] == 5
+    assert parse_feature(feature("Pit", "Polygon", [ring])).geometry["coordinates"][0][0] == (5, 52)

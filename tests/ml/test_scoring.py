@@ -93,7 +93,7 @@ def test_episodes_by_hand(warned, inside, entries_caught_episodes_false_seconds)
 
 @pytest.fixture(scope="module")
 def paper():
-    tracks, _, hazards = simulate(load_scenario("paper"))
+    tracks, _, hazards, _ = simulate(load_scenario("paper"))
     places = places_of(tracks, hazards, Experiment())
     return places, run_trial(by_name("hmm"), places, RiskSettings()).ledgers[FIXES]
 

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
+from banksman.server.settings import Settings
+from banksman.server.storage.migrate import migrated
 from tests.support.programs import Postgres, Redis, find_program
 from tests.support.stack import Site, Stack
 
@@ -46,6 +48,13 @@ def own_stack(request, new_stack):
 
 
 @pytest.fixture
+def database(request, store, tmp_path):
+    url = request.getfixturevalue("postgres").new_database() if store == "postgresql" else ""
+    with migrated(Settings(data_dir=str(tmp_path), database_url=url)) as opened:
+        yield opened
+
+
+@pytest.fixture
 def site(stack):
     return Site(stack.admin)
 
@@ -54,14 +63,18 @@ def site(stack):
 def browser():
     program = find_program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-quic", "--disable-gpu"]
+        )
 
 
 @pytest.fixture
 def page(browser):
     """A page that fails its test on any script error or blocked resource."""
     errors = []
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+    with browser.new_context(
+        viewport={"width": 1280, "height": 800}, ignore_https_errors=True
+    ) as context:
         opened = context.new_page()
         opened.on("pageerror", lambda error: errors.append(str(error)))
         opened.on("console", lambda m: "Content Security" in m.text and errors.append(m.text))

@@ -19,7 +19,7 @@ def test_the_demo_shows_alerts_on_the_map_and_stops_cleanly(page, tmp_path):
     try:
         page.goto(re.search(r"http://\S+", demo.stdout.readline())[0])
         expect(page.locator("#open-alerts li").first).to_be_visible(timeout=60_000)
-        assert page.locator("#map path").count() > 50
+        expect(page.locator("#head-count")).to_contain_text("46 of 46", timeout=30_000)
         descendants = psutil.Process(demo.pid).children(recursive=True)
     finally:
         demo.send_signal(signal.SIGINT)

@@ -8,34 +8,26 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from banksman.ml.hazard_spec import HazardSpec, parse_feature
-from banksman.server.messages import Fix, Sighting
-from banksman.server.settings import Settings
+from banksman.server.messages import Fix, Post, Sighting
 from banksman.server.storage import alerts, devices, exchange, hazards, leases, schema, sites
 from banksman.server.storage.database import Database
-from banksman.server.storage.migrate import GEOMETRY_COLUMN, migrated
+from banksman.server.storage.migrate import GEOMETRY_COLUMN
 from banksman.server.worker.live import LiveLoop
 from tests.support.programs import wait_for
 from tests.support.stack import feature, lon_lat
-
-
-@pytest.fixture
-def database(request, store, tmp_path):
-    url = request.getfixturevalue("postgres").new_database() if store == "postgresql" else ""
-    with migrated(Settings(data_dir=str(tmp_path), database_url=url)) as opened:
-        yield opened
 
 
 def add_site(database):
     with database.writing() as connection:
         site = sites.create_site(connection, sites.NewSite(name="Yard", lat=52, lon=5))
         hazards.create_hazard(connection, site.id, parse_feature(feature("Pit", "Point", [5, 52])))
-        return site.id, devices.create_device(connection, site.id, "w17", "worker").id
+        return site.id, devices.create_device(connection, site.id, "w17")[0]
 
 
 def post_fix_inside(database, batch_id, site_id, device_id):
     fix = Fix(device_id, time.time(), time.time(), 52.0, 5.0)
     with database.writing() as connection:
-        exchange.post_batches(connection, {batch_id: (site_id, [fix])})
+        exchange.post_batches(connection, {batch_id: (site_id, Post([fix]))})
 
 
 def verdict(loop, database, batch_id):
@@ -93,11 +85,12 @@ def test_a_worker_that_slept_through_its_lease_writes_nothing(database):
 def test_a_machine_last_seen_long_ago_is_still_a_hazard_after_a_takeover(database):
     site_id, worker_id = add_site(database)
     with database.writing() as connection:
-        machine_id = devices.create_device(connection, site_id, "Dumper", "machine").id
-        hazards.create_hazard(connection, site_id, HazardSpec(name="Dumper"), machine_id)
+        machine_id, _ = devices.create_device(
+            connection, site_id, "Dumper", HazardSpec(name="Dumper")
+        )
         yesterday_s, here = time.time() - 86_400, np.array([3j]).tobytes()
         parked = Sighting(machine_id, "not_tracked", "signal_lost", yesterday_s, 4.0, 0.0, here)
-        exchange.save_snapshot(connection, site_id, yesterday_s, [parked])
+        exchange.save_snapshot(connection, site_id, [parked])
     post_fix_inside(database, 1, site_id, worker_id)
     heard = verdict(LiveLoop(database, threading.Event()), database, 1)[worker_id].alerts
     assert {(a.hazard, a.machine_silent) for a in heard} == {("Pit", False), ("Dumper", True)}
@@ -107,7 +100,7 @@ def test_a_poisonous_batch_or_broken_site_stops_nothing_else(database):
     poisoned, broken, sound = (add_site(database) for _ in range(3))
     with database.writing() as connection:
         sites.change_site(connection, broken[0], model="gone")
-        row = {"batch_id": 1, "site_id": poisoned[0], "received_s": time.time(), "fixes": b"junk"}
+        row = {"batch_id": 1, "site_id": poisoned[0], "received_s": time.time(), "post": b"junk"}
         connection.execute(schema.inbox.insert().values(row))
     loop = LiveLoop(database, threading.Event())
     assert verdict(loop, database, 1) == {}

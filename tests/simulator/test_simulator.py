@@ -58,7 +58,7 @@ def test_gps_error_drifts_and_jumps_like_a_phone_chip_in_open_sky():
 
 
 def test_fixes_drop_out_and_arrive_late():
-    tracks, truth, _ = simulate(load_scenario("paper"))
+    tracks, truth, _, _ = simulate(load_scenario("paper"))
     assert 0.95 < len(tracks.fixes) / len(truth.fixes) < 1
     assert (tracks.fixes["received"] - tracks.fixes["t"]).median() == pytest.approx(0.2, abs=0.02)
 

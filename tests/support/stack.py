@@ -1,6 +1,8 @@
 """`banksman serve` in real processes, and clients for it."""
 
 import os
+import re
+import secrets
 import subprocess
 import sys
 import time
@@ -30,7 +32,7 @@ def fix_at(position, time_s=None, **more):
     return {"t": time_s or time.time(), "lat": lat, "lon": lon, **more}
 
 
-def feature(name, kind, coordinates, **properties):
+def feature(name, kind, coordinates, /, **properties):
     geometry = {"type": kind, "coordinates": coordinates}
     return {"type": "Feature", "geometry": geometry, "properties": {"name": name, **properties}}
 
@@ -40,6 +42,7 @@ class Client:
         self.url, self.token = url, token
         self._session = requests.Session()
         self._session.trust_env = False
+        self.headers = self._session.headers
         if token:
             self._session.headers["Authorization"] = f"Bearer {token}"
 
@@ -92,6 +95,20 @@ class Site:
         body = {"name": name, "kind": kind, **options}
         return Phone(self.admin.url, self.admin.post(f"{self.path}/devices", body))
 
+    def area(self, kind, corners, **properties):
+        area = feature(kind, "Polygon", [lon_lat(*corners, corners[0])], kind=kind, **properties)
+        return self.admin.post(f"{self.path}/areas", area)
+
+    def incidents(self):
+        return self.admin.get(f"{self.path}/incidents")["items"]
+
+    def live(self, phone):
+        return next(
+            each
+            for each in self.admin.get(f"{self.path}/live")["devices"]
+            if each["id"] == phone.id
+        )
+
     def alerts(self, **query):
         return self.admin.get(f"{self.path}/alerts", **query)["items"]
 
@@ -131,6 +148,19 @@ class Stack:
     def child(self, role):
         children = psutil.Process(self.process.pid).children()
         return next(child for child in children if role in child.cmdline())
+
+
+def signed_in(stack, role, *site_ids):
+    """A client with a session cookie, as the console has."""
+    user = {"username": f"{role}-{secrets.token_hex(4)}", "password": "a long password"}
+    stack.admin.post("users", user | {"role": role, "site_ids": site_ids})
+    client = Client(stack.url, None)
+    client.post("session", user)
+    client.username = user["username"]
+    client.headers["X-CSRF-Token"] = re.search(
+        'csrf-token" content="(.*?)"', client.send("GET", "/account").text
+    )[1]
+    return client
 
 
 def is_gone(process):

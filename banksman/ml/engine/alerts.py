@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from banksman.ml.engine.exemptions import Company, Exemption
 from banksman.ml.engine.policy import Level, Reading, Told, hold_s, supported_level
 from banksman.ml.hazards import Hazard
 
@@ -32,10 +33,18 @@ class Alert:
     evidence: Evidence
     level: Level = Level.CLEAR
     peak: Level = Level.CLEAR
+    heard_peak: Level = Level.CLEAR
     sounding_s: float = -math.inf  # when it last rose to warning or danger
+    exemption: Exemption | None = None
+    company: Company = field(default_factory=Company)
     told: Told = field(default_factory=Told)
     # When each level last had a reason.
     supported_s: list[float] = field(default_factory=lambda: [-math.inf] * len(Level))
+
+    @property
+    def heard(self) -> Level:
+        """The level that the device's holder is given."""
+        return min(self.level, Level.BUFFER) if self.exemption else self.level
 
     @property
     def id(self) -> str:
@@ -44,7 +53,7 @@ class Alert:
 
 
 class Event(NamedTuple):
-    """A change of level. An event at CLEAR ends its alert, with an outcome."""
+    """A change of level, logged or heard. An event at CLEAR ends its alert, with an outcome."""
 
     alert_id: str
     device: int
@@ -52,6 +61,10 @@ class Event(NamedTuple):
     time_s: float
     before: Level
     level: Level
+    heard_before: Level
+    heard: Level
+    heard_peak: Level
+    exemption: Exemption | None
     is_new_peak: bool
     outcome: Outcome | None
     evidence: Evidence
@@ -86,12 +99,19 @@ class AlertBook:
             )
         return alert
 
-    def update(self, alert: Alert, reading: Reading | None, now_s: float) -> None:
+    def update(
+        self,
+        alert: Alert,
+        reading: Reading | None,
+        now_s: float,
+        exemption: Exemption | None = None,
+    ) -> None:
         """Apply a reading, or None when the hazard is too far away to have one."""
-        level = Level.CLEAR
+        level, heard_before = Level.CLEAR, alert.heard
         if reading is not None:
+            alert.exemption = exemption
             level = supported_level(reading, alert.hazard, alert.level, alert.told, now_s)
-            if level >= Level.WARNING:
+            if level >= Level.WARNING and not exemption:
                 alert.told.note(reading, now_s)
         alert.supported_s[: level + 1] = [now_s] * (level + 1)
         if level < alert.level:
@@ -101,17 +121,20 @@ class AlertBook:
                 if now_s - alert.supported_s[each] < hold_s(each, reading, now_s - alert.sounding_s)
             )
             level = next(held, level)
-        if level is not alert.level:
-            self._change(alert, level, now_s, is_lost=False)
+        if level is not alert.level or heard_before is not alert.heard:
+            self._change(alert, level, heard_before, now_s, is_lost=False)
 
     def abandon(self, alert: Alert, now_s: float) -> None:
         """End an alert whose outcome can no longer be seen."""
-        self._change(alert, Level.CLEAR, now_s, is_lost=True)
+        self._change(alert, Level.CLEAR, alert.heard, now_s, is_lost=True)
 
-    def _change(self, alert: Alert, level: Level, now_s: float, is_lost: bool) -> None:
+    def _change(
+        self, alert: Alert, level: Level, heard_before: Level, now_s: float, is_lost: bool
+    ) -> None:
         before, is_new_peak = alert.level, level > alert.peak
         alert.level, alert.peak = level, max(alert.peak, level)
-        if before < Level.WARNING <= level:
+        alert.heard_peak = max(alert.heard_peak, alert.heard)
+        if heard_before < Level.WARNING <= alert.heard:
             alert.sounding_s = now_s
         outcome: Outcome | None = None
         if level is Level.CLEAR:
@@ -128,6 +151,10 @@ class AlertBook:
                 now_s,
                 before,
                 level,
+                heard_before,
+                alert.heard,
+                alert.heard_peak,
+                alert.exemption,
                 is_new_peak,
                 outcome,
                 alert.evidence,

@@ -11,7 +11,9 @@ from banksman.ml.engine.outlooks import BEST
 
 # GPS noise alone gives everyone a risk factor of about this share of the forecast's spread, which
 # the spread already allows for. Taking it back leaves the chances right for a usual worker.
-_USUAL_RISK_SIGMAS = 0.27
+# Both numbers were fitted on training sources, each forecast by a model that had not seen it.
+_USUAL_RISK_SIGMAS = 0.4
+_CONFIDENCE = 0.92
 
 
 class Chances(NamedTuple):
@@ -33,7 +35,9 @@ def entry_chances(
     closest_m = np.where(along_m < points_m[..., NOW:-1] - 1e-6, along_m, points_m[..., AHEAD])
     depth_m = (encounters.radius_m[:, None] + margin_m)[:, None] - closest_m[:, 1:]
     deepest = np.maximum.accumulate(depth_m / np.sqrt(encounters.variance_m2), axis=-1)
-    by_horizon = (encounters.weights[:, None] @ ndtr(deepest - _USUAL_RISK_SIGMAS))[:, 0]
+    by_horizon = (encounters.weights[:, None] @ ndtr(_CONFIDENCE * deepest - _USUAL_RISK_SIGMAS))[
+        :, 0
+    ]
 
     too_late = np.where(np.arange(margin_m.shape[1]) > last_steps[:, None], np.inf, 0.0)
     spread_m = np.sqrt(encounters.variance_m2 + (position_error_m**2)[:, None, None])

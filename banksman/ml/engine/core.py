@@ -12,6 +12,7 @@ from banksman.ml.engine.intake import Intake
 from banksman.ml.engine.judge import Judge
 from banksman.ml.engine.margins import learn_margins
 from banksman.ml.engine.outlooks import Outlook, OutlookMaker
+from banksman.ml.engine.parking import Parking
 from banksman.ml.engine.policy import Level
 from banksman.ml.engine.presence import Coverage, Presence
 from banksman.ml.engine.proximity import Pair, Proximity
@@ -20,6 +21,7 @@ from banksman.ml.engine.tracks import Finding
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.hazards import Hazard
 from banksman.ml.reports import Kind, Report
+from banksman.ml.rules import SiteRules
 from banksman.ml.zones import Zones
 
 # Large enough to spread NumPy's overhead, small enough to stay in the processor's cache.
@@ -34,6 +36,7 @@ class Assessed(NamedTuple):
     encounters: Encounters
     margin_m: Floats
     probability: Floats
+    exempt: list[bool]
 
 
 @dataclass
@@ -43,6 +46,7 @@ class Output:
     outlooks: list[Outlook] = field(default_factory=list)
     assessed: list[Assessed] = field(default_factory=list)
     risk_steps: list[RiskStep] = field(default_factory=list)
+    driven_off: list[int] = field(default_factory=list)  # machines that are parked no longer
 
 
 class _Turn(NamedTuple):
@@ -60,23 +64,29 @@ class Engine:
         kinds: Mapping[int, Kind],
         hazards: Sequence[Hazard],
         risk: RiskSettings | None = None,
-        boundary_m: float = math.inf,
+        rules: SiteRules | None = None,
     ) -> None:
         self.forecaster = forecaster
         self.risk = RiskFactors(risk or RiskSettings(), forecaster)
         self.alerts = AlertBook()
         self.now_s = -math.inf
-        self._intake = Intake(kinds, forecaster, boundary_m)
+        self._intake = Intake(kinds, forecaster)
         self._maker = OutlookMaker(forecaster)
         self._presence = Presence()
-        self.configure(kinds, hazards)
+        self._parking = Parking()
+        self.configure(kinds, hazards, rules or SiteRules())
 
-    def configure(self, kinds: Mapping[int, Kind], hazards: Sequence[Hazard]) -> None:
+    def configure(
+        self, kinds: Mapping[int, Kind], hazards: Sequence[Hazard], rules: SiteRules
+    ) -> None:
         """Change the site. The next step reports the alerts that lost their device or hazard."""
-        self._intake.kinds = kinds
+        self.rules = rules
+        self._intake.kinds, self._intake.boundary = kinds, rules.boundary
+        self._parking.configure(rules.parked_since_s, self._presence.outlooks)
         self._presence.keep_only(kinds)
         self.zones = Zones(hazards)
         self._proximity = Proximity(self.zones, self._presence.outlooks)
+        self._scheduled_minute = math.nan
         for outlook in self._presence.present():
             self._proximity.place_subject(outlook)
         by_id = {hazard.id: hazard for hazard in hazards}
@@ -109,6 +119,7 @@ class Engine:
             self._evaluate(reports[start : start + _REPORTS_AT_ONCE], output)
         self._settle(self._advance(now_s), [], None)
         output.events, self.alerts.events = self.alerts.events, []
+        output.driven_off, self._parking.driven_off = self._parking.driven_off, []
         return output
 
     def coverage(self, device: int, now_s: float) -> Coverage:
@@ -119,7 +130,7 @@ class Engine:
 
     def alerts_for(self, device: int) -> list[Alert]:
         """A device's own open alerts and, for a machine, those that its operator should hear."""
-        caused = [each for each in self.alerts.caused_by(device) if each.level >= Level.WARNING]
+        caused = [each for each in self.alerts.caused_by(device) if each.heard >= Level.WARNING]
         return self.alerts.of(device) + caused
 
     def _evaluate(self, reports: Sequence[Report], output: Output) -> None:
@@ -130,7 +141,7 @@ class Engine:
         judge = None
         if encounters is not None:
             judge = Judge(encounters, margin_m, self.zones, self.forecaster.step_s)
-            output.assessed.append(Assessed(encounters, margin_m, judge.probability))
+            output.assessed.append(Assessed(encounters, margin_m, judge.probability, judge.exempt))
         self._settle(turns, pairs, judge)
         output.findings += findings
         output.outlooks += outlooks
@@ -151,10 +162,15 @@ class Engine:
             turns += self._advance(report.received_s)
             fresh = next(fresh_outlooks) if finding is Finding.LIVE else None
             if not self._presence.hear(report, finding, fresh, self.now_s):
+                if self._presence.has_left(report.device):
+                    self._proximity.withdraw_subject(report.device)
+                    self._proximity.withdraw_hazards(report.device)
+                    turns.append(_Turn(report.device, self.now_s, range(0)))
                 continue
             outlook = self._presence.outlooks[report.device]
             self._proximity.place_subject(outlook)
             if fresh:
+                self._parking.observe(outlook)
                 self._proximity.place_hazards(outlook)
             elif self.now_s - outlook.time_s < _FRESH_FOR_S:
                 continue
@@ -165,10 +181,12 @@ class Engine:
 
     def _advance(self, now_s: float) -> list[_Turn]:
         """Move the clock on. Silence is noticed on the whole seconds."""
-        ticked = now_s // 1 != self.now_s // 1
         self.now_s = max(self.now_s, now_s)
+        if self.now_s // 60 != self._scheduled_minute and math.isfinite(self.now_s):
+            self._scheduled_minute = self.now_s // 60
+            self._proximity.follow_schedules(self.now_s)
         lost = []
-        for device, tick_s in self._presence.expire(self.now_s) if ticked else ():
+        for device, tick_s in self._presence.expire(self.now_s):
             self._proximity.withdraw_subject(device)
             lost.append(_Turn(device, tick_s, None))
         return lost
@@ -176,7 +194,7 @@ class Engine:
     def _settle(self, turns: list[_Turn], pairs: list[Pair], judge: Judge | None) -> None:
         for device, now_s, rows in turns:
             if rows and judge:
-                judge.apply(rows, self.alerts)
+                judge.apply(rows, self.alerts, self.rules)
             open_alerts = self.alerts.of(device)
             if not open_alerts:
                 continue

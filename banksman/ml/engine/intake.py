@@ -1,10 +1,11 @@
 """The engine's first stage: from reports to the histories that forecasters take."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from banksman.ml.engine.tracks import Finding, Step, Track, resample
 from banksman.ml.forecasters.interface import Forecaster, Histories
@@ -18,19 +19,17 @@ class Taken(NamedTuple):
 
 
 class Intake:
-    def __init__(
-        self, kinds: Mapping[int, Kind], forecaster: Forecaster, boundary_m: float = math.inf
-    ) -> None:
+    def __init__(self, kinds: Mapping[int, Kind], forecaster: Forecaster) -> None:
         self.kinds = kinds
+        self.boundary: shapely.Geometry | None = None
         self._forecaster = forecaster
-        self._boundary_m = boundary_m
         self._tracks: dict[int, Track] = {}
 
     def take(self, reports: Sequence[Report]) -> Taken:
         findings, steps, windows = [], [], []
-        for report in reports:
+        for report, is_on_site in self._located(reports):
             track = self._track(report.device)
-            finding = track.take(report)
+            finding = track.take(report, is_on_site)
             findings.append(finding)
             if finding is Finding.LIVE:
                 steps.append(track.step(report))
@@ -40,12 +39,18 @@ class Intake:
 
     def prime(self, reports: Sequence[Report]) -> None:
         """Take in fixes that need no forecast of their own."""
-        for report in reports:
-            self._track(report.device).take(report)
+        for report, is_on_site in self._located(reports):
+            self._track(report.device).take(report, is_on_site)
+
+    def _located(self, reports: Sequence[Report]) -> Iterable[tuple[Report, bool]]:
+        if self.boundary is None:
+            return zip(reports, repeat(True))
+        points = np.array([report.position for report in reports], complex)
+        on_site = shapely.contains_xy(self.boundary, points.real, points.imag)
+        return zip(reports, on_site.tolist(), strict=True)
 
     def _track(self, device: int) -> Track:
         track = self._tracks.get(device)
         if track is None:
-            track = Track(self.kinds[device], self._forecaster, self._boundary_m)
-            self._tracks[device] = track
+            track = self._tracks[device] = Track(self.kinds[device], self._forecaster)
         return track

@@ -8,8 +8,10 @@ from banksman.ml.arrays import Floats
 from banksman.ml.engine.alerts import Alert, AlertBook, Evidence
 from banksman.ml.engine.chances import entry_chances
 from banksman.ml.engine.encounters import BEFORE, NOW, Encounters, growth_m, position_error_m
+from banksman.ml.engine.exemptions import exemption_of
 from banksman.ml.engine.outlooks import BEST, PROJECT_FOR_S
 from banksman.ml.engine.policy import Level, Reading, Told, supported_level, triggers_for
+from banksman.ml.rules import SiteRules
 from banksman.ml.zones import Zones
 
 _NEVER_TOLD = Told()
@@ -37,6 +39,7 @@ class Judge:
         errors_m = np.array(list(map(position_error_m, pairs)))
         chances = entry_chances(encounters, margin_m, errors_m, np.array(self._far_steps))
         self.probability = chances.by_horizon
+        self.exempt = [False] * len(pairs)
 
         distances, radius_m = encounters.distances, encounters.radius_m
         clearance_m = encounters.clearance_m
@@ -46,7 +49,7 @@ class Judge:
         columns = clearance_m, passed_through, distances.away[:, BEST, NOW], *chances
         self._rows = list(zip(*(column.tolist() for column in columns), strict=True))
 
-    def apply(self, rows: Iterable[int], book: AlertBook) -> None:
+    def apply(self, rows: Iterable[int], book: AlertBook, rules: SiteRules) -> None:
         for row in rows:
             pair, hazard, age_s = self._pairs[row], self._hazards[row], self._ages_s[row]
             clearance_m, passed_through, away, by_horizon, with_error, advance_m = self._rows[row]
@@ -68,11 +71,17 @@ class Judge:
                 max(as_measured, with_error),
                 self._eta_s(clearance_m, by_horizon, age_s),
                 self._margin_m[row, self._far_steps[row]] + reading.growth_m,
-                bool(carrier and pair.time_s - carrier.time_s > PROJECT_FOR_S),
+                bool(
+                    carrier
+                    and not carrier.is_pinned
+                    and pair.time_s - carrier.time_s > PROJECT_FOR_S
+                ),
             )
             alert = alert or book.add(Alert(subject.device, hazard, now_s, evidence))
             alert.evidence = evidence
-            book.update(alert, reading, now_s)
+            exemption = exemption_of(pair, hazard, alert.company, rules)
+            self.exempt[row] = exemption is not None
+            book.update(alert, reading, now_s, exemption)
 
     def _step_at(self, lead_s: float) -> int:
         return min(round(lead_s / self._step_s) - 1, self._last_step)

@@ -44,6 +44,8 @@ class Outlook:
     position_variance_m2: float
     doubt_m2: float  # how uncertain the far end of the forecast is
     box: Box  # west, south, east and north of all that the forecast could reach
+    is_pinned: bool = False  # a machine that was left here, so its silence means nothing
+    is_idle: bool = False  # and its own tracker shows that it still stands
 
     def position_at(self, time_s: float) -> complex:
         """Where the device was at a time close to its fix, whatever the forecaster thinks."""

@@ -35,7 +35,7 @@ class Triggers(NamedTuple):
 
 _FIXED: dict[Sensitivity, Triggers] = {
     "low": Triggers(Trigger(4, 0.2), Trigger(5, 0.4)),
-    "normal": Triggers(Trigger(5, 0.11), Trigger(6, 0.27)),
+    "normal": Triggers(Trigger(5, 0.1), Trigger(6, 0.27)),
     "high": Triggers(Trigger(6, 0.08), Trigger(7, 0.12)),
 }
 # A machine needs longer to stop than a walker, and brings a position error of its own.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import shapely
 
 from banksman.ml.engine.outlooks import MOVING_MPS, PROJECT_FOR_S, Box, Outlook
+from banksman.ml.reports import Kind
 from banksman.ml.zones import Zones
 
 _CELL_M = 100.0
@@ -71,6 +72,7 @@ class Proximity:
         for zone, hazard in enumerate(self._hazards):
             if hazard.carrier is not None:
                 self._carried.setdefault(hazard.carrier, []).append(zone)
+        self._off_duty: set[int] = set()
         self._subjects, self._carried_zones = _Grid(), _Grid()
         self._carried_boxes: dict[int, tuple[Outlook, Box, Box]] = {}
         for outlook in outlooks.values():
@@ -82,6 +84,17 @@ class Proximity:
     def withdraw_subject(self, device: int) -> None:
         """A lost device is no longer warned. What it carries stays a hazard."""
         self._subjects.place(device, ())
+
+    def withdraw_hazards(self, device: int) -> None:
+        for zone in self._carried.get(device, ()):
+            self._carried_zones.place(zone, ())
+
+    def follow_schedules(self, now_s: float) -> None:
+        self._off_duty = {
+            zone
+            for zone, hazard in enumerate(self._hazards)
+            if hazard.schedule and not hazard.schedule.covers(now_s)
+        }
 
     def place_hazards(self, outlook: Outlook) -> None:
         for zone in self._carried.get(outlook.device, ()):
@@ -97,7 +110,7 @@ class Proximity:
         time_s = outlook.time_s if is_fresh else max(now_s, outlook.time_s)
         cells = _cells(box)
         for zone in self._fixed_within(cells):
-            if _overlap(box, self._fixed_boxes[zone]) and self._hazards[zone].concerns(kind):
+            if _overlap(box, self._fixed_boxes[zone]) and self._applies(zone, kind):
                 yield Pair(zone, outlook, None, time_s, now_s, prompt)
         if not self._carried:
             return
@@ -107,7 +120,7 @@ class Proximity:
             if (
                 _overlap(box, silent_box if is_silent else heard_box)
                 and carrier is not outlook
-                and self._hazards[zone].concerns(kind)
+                and self._applies(zone, kind)
             ):
                 yield Pair(zone, outlook, carrier, max(time_s, carrier.time_s), now_s, prompt)
         if is_fresh and device in self._carried:
@@ -121,10 +134,13 @@ class Proximity:
                 if (
                     _overlap(subject.box, box)
                     and subject is not carrier
-                    and self._hazards[zone].concerns(subject.step.kind)
+                    and self._applies(zone, subject.step.kind)
                 ):
                     time_s = max(subject.time_s, carrier.time_s)
                     yield Pair(zone, subject, carrier, time_s, now_s, carrier)
+
+    def _applies(self, zone: int, kind: Kind) -> bool:
+        return zone not in self._off_duty and self._hazards[zone].concerns(kind)
 
     def _find_fixed(self, cells: tuple[Cell, ...]) -> list[int]:
         (west, south), (east, north) = cells[0], cells[-1]

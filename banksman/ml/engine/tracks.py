@@ -47,10 +47,9 @@ class Step(NamedTuple):
 class Track:
     """The last fixes of one device, in a window long enough for the forecaster."""
 
-    def __init__(self, kind: Kind, forecaster: Forecaster, boundary_m: float = math.inf) -> None:
+    def __init__(self, kind: Kind, forecaster: Forecaster) -> None:
         self.kind = kind
         self.latest: Report | None = None
-        self._boundary_m = boundary_m
         self._min_spacing_s = _MIN_SPACING_STEPS * forecaster.step_s
         length = math.ceil(forecaster.history_steps / _MIN_SPACING_STEPS) + 1
         self.window = np.empty((length, 4), complex)
@@ -58,7 +57,7 @@ class Track:
         self._since_s = self._interval_s = self._top_spacing_s = 0.0
         self._velocity = 0j
 
-    def take(self, report: Report) -> Finding:
+    def take(self, report: Report, is_on_site: bool = True) -> Finding:
         """Judge a report, and add it to the window if it is a believable new fix."""
         if report.is_heartbeat:
             return Finding.HEARTBEAT
@@ -67,8 +66,8 @@ class Track:
             return Finding.FROM_THE_FUTURE
         if report.accuracy_m > MAX_ACCURACY_M:
             return Finding.POOR
-        if abs(report.position) > self._boundary_m:
-            return Finding.OFF_SITE
+        if not is_on_site:
+            return Finding.OFF_SITE if age_s <= LIVE_FOR_S else Finding.LATE
         latest = self.latest
         if latest is not None and report.time_s <= latest.time_s:
             return Finding.HEARTBEAT if report.time_s == latest.time_s else Finding.LATE

@@ -84,7 +84,9 @@ def run_trial(
     for place in places:
         recording = place.recording
         hazards = [replace(h, sensitivity=sensitivity or h.sensitivity) for h in recording.hazards]
-        engine = Engine(forecaster.placed(recording.frame), recording.kinds, hazards, risk)
+        engine = Engine(
+            forecaster.placed(recording.frame), recording.kinds, hazards, risk, recording.rules
+        )
         scorers: list[ForecastScorer | EpisodeScorer] = [
             ForecastScorer(ledgers[FIXES], forecaster),
             EpisodeScorer(ledgers[FIXES]),

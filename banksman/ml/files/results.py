@@ -1,6 +1,7 @@
 """The files that `predict` and `replay` write."""
 
 from collections.abc import Iterator, Sequence
+from datetime import tzinfo
 from pathlib import Path
 
 import numpy as np
@@ -46,9 +47,12 @@ def write_replay(
     hazards: Sequence[HazardSpec],
     forecaster: Forecaster,
     progress: Progress,
+    zone: tzinfo | None,
 ) -> None:
     found = sorted(
-        row for each in lay_out(tracks, hazards) for row in _replayed(each, forecaster, progress)
+        row
+        for each in lay_out(tracks, hazards, zone)
+        for row in _replayed(each, forecaster, progress)
     )
     clock = tracks.clock.format
     rows = (

@@ -1,21 +1,26 @@
-"""Tracks from CSV."""
+"""Fixes from cells of text."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from banksman.ml.arrays import Floats
 from banksman.ml.errors import InputError
 from banksman.ml.files.clock import Clock, parse_numeric_times, parse_written_times
 from banksman.ml.files.csv_table import CsvTable
+from banksman.ml.files.xml_formats import Row
 
-_ALIASES = {
+POSITION_ALIASES = {
+    "lat": "lat latitude latdeg latitudedeg latitudedegrees locationlatitude",
+    "lon": "lon lng long longitude londeg longitudedeg longitudedegrees locationlongitude",
+}
+_ALIASES = POSITION_ALIASES | {
     "track": "track trackid device deviceid worker workerid person vehicle trackname",
     "t": "t time timestamp datetime timeutc utctime timestamputc datetimeutc timestampms timems "
     "times timemillis unixtimemillis unixtime epoch tst fixtime locationtimestampsince1970",
     "date": "date dateutc",
-    "lat": "lat latitude latdeg latitudedeg latitudedegrees locationlatitude",
-    "lon": "lon lng long longitude londeg longitudedeg longitudedegrees locationlongitude",
     "accuracy": "accuracy acc accuracym accuracymeters horizontalaccuracy "
     "locationhorizontalaccuracy",
     "speed": "speed speedmps speedms speedkmh speedkph speedmph speedknots velocity locationspeed",
@@ -34,7 +39,7 @@ def read_track_csv(text: str) -> tuple[pd.DataFrame, Clock]:
     table = CsvTable(text, _ALIASES, ["lat", "lon"])
     if "t" not in table and "date" not in table:
         raise InputError("no column for the time: call it t, time or timestamp")
-    chunks = [_with_numbers(chunk) for chunk in table.chunks()]
+    chunks = [with_numbers(chunk, _NUMBERS) for chunk in table.chunks()]
     if not chunks:
         raise InputError("has a header but no fixes")
     fixes = pd.concat(chunks)
@@ -46,17 +51,32 @@ def read_track_csv(text: str) -> tuple[pd.DataFrame, Clock]:
     times = fixes["t" if "t" in table else "date"]
     if "date" in table and "t" in table and re.match(r"\d\d?:", times.iloc[0]):
         times = fixes["date"] + " " + times
-    if _NUMBER.fullmatch(times.iloc[0]):
-        in_milliseconds = "t" in table and bool(re.search(r"[_( \[]ms\b", table.title("t").lower()))
-        ticks = _numbers(times, "time", may_be_unknown=False)
-        fixes["t"], clock = parse_numeric_times(ticks, in_milliseconds)
-    else:
-        fixes["t"], clock = parse_written_times(times)
+    in_milliseconds = "t" in table and bool(re.search(r"[_( \[]ms\b", table.title("t").lower()))
+    fixes["t"], clock = _times(times, in_milliseconds)
     return fixes.drop(columns="date", errors="ignore"), clock
 
 
-def _with_numbers(chunk: pd.DataFrame) -> pd.DataFrame:
-    return chunk.assign(**{name: _numbers(chunk[name], name) for name in _NUMBERS if name in chunk})
+def read_rows(rows: Iterable[Row]) -> tuple[pd.DataFrame, Clock]:
+    """The same from the fixes of any other format, so that all are checked alike."""
+    cells = pd.DataFrame(rows, dtype=object)
+    if cells.empty or cells["t"].isna().all():
+        raise InputError("has no track with times: a planned route cannot be replayed")
+    cells = cells.set_index("line").map(lambda cell: "" if pd.isna(cell) else str(cell).strip())
+    if not cells.index.is_unique:  # a file all on one line
+        cells.index = [f"{line}, fix {number}" for number, line in enumerate(cells.index, 1)]
+    fixes = with_numbers(cells, _NUMBERS)
+    fixes["t"], clock = _times(cells["t"], in_milliseconds=False)
+    return fixes, clock
+
+
+def _times(texts: pd.Series, in_milliseconds: bool) -> tuple[Floats, Clock]:
+    if _NUMBER.fullmatch(texts.iloc[0]):
+        return parse_numeric_times(_numbers(texts, "time", may_be_unknown=False), in_milliseconds)
+    return parse_written_times(texts)
+
+
+def with_numbers(cells: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return cells.assign(**{name: _numbers(cells[name], name) for name in names if name in cells})
 
 
 def _numbers(texts: pd.Series, name: str, may_be_unknown: bool = True) -> pd.Series:

@@ -13,8 +13,12 @@ import pandas as pd
 
 from banksman.ml.errors import InputError, blaming
 from banksman.ml.files.clock import Clock
+from banksman.ml.files.formats import format_of
+from banksman.ml.files.geojson_files import geojson_rows
+from banksman.ml.files.nmea import nmea_rows
 from banksman.ml.files.text import decode, read_bytes
-from banksman.ml.files.track_csv import read_track_csv
+from banksman.ml.files.track_csv import read_rows, read_track_csv
+from banksman.ml.files.xml_formats import gpx_rows, kml_rows, parse_xml
 from banksman.ml.reports import FIX_COLUMNS
 from banksman.ml.times import EPOCH_FROM_S, utc_text
 
@@ -47,7 +51,7 @@ class Tracks:
 
 def read_tracks(path: Path, default_kind: str = "worker") -> Tracks:
     with blaming(path):
-        fixes, clock = read_track_csv(decode(read_bytes(path)))
+        fixes, clock = _parse(read_bytes(path))
         fixes = _located(fixes, path)
         if "track" not in fixes:
             fixes["track"] = source_name(path)
@@ -82,6 +86,18 @@ def read_together(workers: Sequence[Path], machines: Sequence[Path] = ()) -> Tra
 
 def source_name(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
+
+
+def _parse(content: bytes) -> tuple[pd.DataFrame, Clock]:
+    match format_of(content):
+        case "xml":
+            root = parse_xml(content)
+            return read_rows(gpx_rows(root) if root.tag.endswith("gpx") else kml_rows(root))
+        case "json":
+            return read_rows(geojson_rows(decode(content)))
+        case "nmea":
+            return read_rows(nmea_rows(decode(content)))
+    return read_track_csv(decode(content))
 
 
 def _located(fixes: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -19,7 +19,8 @@ class MixtureNetwork(Forecaster):
 
     name = "mixture"
     history_steps = HISTORY_STEPS
-    min_history_s = 0.0
+    # It takes a lone fix for someone on the move, which would warn everyone who starts near a zone.
+    min_history_s = 0.5
 
     def __init__(self, network: Network) -> None:
         self.network = network

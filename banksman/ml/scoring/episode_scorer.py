@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from banksman.ml.engine.core import Output
 from banksman.ml.engine.policy import Level
 from banksman.ml.engine.presence import LOST_AFTER_S
@@ -27,11 +29,11 @@ class EpisodeScorer:
         if self._visits is None:
             self._note_visits(output, zones)
         for event in output.events:
-            if (event.before >= Level.WARNING) != (event.level >= Level.WARNING):
+            if (event.heard_before >= Level.WARNING) != (event.heard >= Level.WARNING):
                 story = self._stories[event.device, event.hazard.id]
                 # The wait for a lost device is a gap, and gaps are not scored.
                 time_s = event.time_s - (LOST_AFTER_S if event.is_lost else 0.0)
-                story.note_warned(time_s, event.level >= Level.WARNING)
+                story.note_warned(time_s, event.heard >= Level.WARNING)
 
     def settle(self, now_s: float) -> None:
         if self._visits is not None:
@@ -53,8 +55,8 @@ class EpisodeScorer:
             self._ledger.add_episodes(pair[0], pair[1], story.warned, inside)
 
     def _note_visits(self, output: Output, zones: Zones) -> None:
-        for encounters, _, _ in output.assessed:
-            inside = (encounters.clearance_m <= 0).tolist()
+        for encounters, _, _, exempt in output.assessed:
+            inside = ((encounters.clearance_m <= 0) & ~np.array(exempt)).tolist()
             for pair, is_inside in zip(encounters.pairs, inside, strict=True):
                 key = pair.subject.device, zones.hazards[pair.zone].id
                 seen_s = self._seen_inside_s.pop(key, None)

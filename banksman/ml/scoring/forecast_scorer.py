@@ -50,7 +50,7 @@ class ForecastScorer:
 
     def observe(self, output: Output, zones: Zones) -> None:
         self._new_fixes += [(o.device, o.time_s, o.best_path[0]) for o in output.outlooks]
-        for encounters, margin_m, probability in output.assessed:
+        for encounters, margin_m, probability, exempt in output.assessed:
             own = [
                 (
                     row,
@@ -59,7 +59,7 @@ class ForecastScorer:
                     pair.carrier.device if pair.carrier else _FIXED,
                 )
                 for row, pair in enumerate(encounters.pairs)
-                if pair.prompt is pair.subject
+                if pair.prompt is pair.subject and not exempt[row]
             ]
             if own:
                 rows, time_s, devices, carriers = map(np.array, zip(*own, strict=True))

@@ -1,7 +1,7 @@
 """Where counts are kept: by period, hazard and, for experiments, device."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,11 +26,18 @@ class Ledger:
         self.period_s = period_s
         self._by_device = by_device
         self.tallies: dict[Key, Tally] = {}
+        # Given devices and times, says which to count. The rest only lend their context.
+        self.counts_only: Callable[[Any, Any], Any] | None = None
 
     def add_rows(
         self, time_s: Floats, hazards: Integers, devices: Integers, counts: Floats
     ) -> None:
         """Add `counts` [rows, n] to the first n counts of each row's tally."""
+        if self.counts_only:
+            kept = self.counts_only(devices, time_s)
+            time_s, hazards, devices, counts = (
+                each[kept] for each in (time_s, hazards, devices, counts)
+            )
         periods = (time_s // self.period_s).astype(int)
         members = devices if self._by_device else hazards
         order = np.lexsort([members, periods])
@@ -46,6 +53,8 @@ class Ledger:
         self, device: int, hazard: int, warned: Sequence[Span], inside: Sequence[Span]
     ) -> None:
         for time_s, counts, lead_bin in count_episodes(warned, inside):
+            if self.counts_only and not self.counts_only(device, time_s):
+                continue
             tally = self._tally(time_s, hazard, device)
             tally.parts["episodes"] += counts
             if lead_bin is not None:

@@ -28,13 +28,13 @@ def run_demo(port: int | None, model: str | None, scenario_name: str) -> None:
         # Not from the environment: a demo must never write to a real site's database.
         settings = Settings(data_dir=folder, port=port or _free_port())
         with migrated(settings) as database, database.writing() as connection:
-            token = issue_token(connection, None)
+            token = issue_token(connection)
         with Supervisor(settings) as supervisor:
-            tracks, _, hazards = simulate(scenario)
+            tracks, _, hazards, rules = simulate(scenario)
             tracks = tracks.from_time(min(_JOIN_AT_S, scenario.duration_s // 10))
             if not supervisor.wait_until_healthy():
                 return
-            click.echo(f"Console: {settings.local_url}/#token={token}")
+            click.echo(f"Console: {settings.local_url}/sign-in#token={token}")
             click.echo("Everything on this site is simulated. Ctrl-C stops the demo.")
             options = {"model": model} if model else {}
             playing = play_against(
@@ -45,7 +45,8 @@ def run_demo(port: int | None, model: str | None, scenario_name: str) -> None:
                 hazards,
                 announce_alert,
                 options,
-                True,
+                repeat=True,
+                rules=rules,
             )
             asyncio.run(_until(supervisor.stopping, playing))
 

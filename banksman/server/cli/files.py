@@ -2,9 +2,11 @@
 
 import json
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import click
 
+from banksman.ml.times import time_zone
 from banksman.server.cli import options
 from banksman.server.cli.options import FILE, NEW_FILE
 
@@ -75,12 +77,14 @@ def predict(tracks: Path, model: str | None, output: Path) -> None:
 @click.argument("tracks", type=FILE, nargs=-1, required=True)
 @options.machines
 @click.option("--hazards", type=FILE, help="A hazard file. Machines carry hazards without one.")
+@click.option("--timezone", type=time_zone, help="The site's, for hazards that have schedules.")
 @options.model
 @click.option("--output", type=NEW_FILE, required=True, help="The CSV file to write.")
 def replay(
     tracks: tuple[Path, ...],
     machines: tuple[Path, ...],
     hazards: Path | None,
+    timezone: ZoneInfo | None,
     model: str | None,
     output: Path,
 ) -> None:
@@ -93,4 +97,6 @@ def replay(
     if hazards is None and "machine" not in read.fixes["kind"].unique():
         raise click.UsageError("Give --hazards: the tracks have no machine to be warned of.")
     with options.progress(len(read.fixes)) as progress:
-        write_replay(output, read, read_hazards(hazards) if hazards else [], forecaster, progress)
+        write_replay(
+            output, read, read_hazards(hazards) if hazards else [], forecaster, progress, timezone
+        )

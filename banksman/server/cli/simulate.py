@@ -31,12 +31,13 @@ def simulate(
     tracks: Path | None,
     hazards: Path | None,
 ) -> None:
-    """Simulate a site. SCENARIO is a TOML file, or paper, three-walks or busy-site."""
+    """Simulate a site. SCENARIO is a TOML file, or paper, three-walks, busy-site or earthworks."""
     import asyncio
 
     from banksman.ml.files.hazards import read_hazards
     from banksman.ml.files.tracks import read_tracks
     from banksman.simulator import simulation
+    from banksman.simulator.named_rules import NO_RULES
     from banksman.simulator.phones import play_against
     from banksman.simulator.scenario import load_scenario
 
@@ -44,6 +45,7 @@ def simulate(
         raise click.UsageError("Give --server to play tracks, or --output to write a scenario's.")
     if server and not token:
         raise click.UsageError("--server needs --token: `banksman token create` prints one.")
+    rules = NO_RULES
     if tracks:
         name, played, specs = (
             tracks.name,
@@ -54,11 +56,14 @@ def simulate(
         chosen = load_scenario(scenario, seed=seed, duration_s=duration)
         simulated = simulation.simulate(chosen)
         name, played, specs = chosen.name, simulated.tracks, simulated.hazards
+        rules = simulated.rules
         if output:
             simulated.write(output)
             click.echo(f"Wrote {len(played.fixes):,} simulated fixes to {output}", err=True)
     if server and token:
-        playback = asyncio.run(play_against(server, token, name, played, specs, announce_alert))
+        playback = asyncio.run(
+            play_against(server, token, name, played, specs, announce_alert, rules=rules)
+        )
         replies = ", ".join(f"{count} {kind}" for kind, count in playback.replies.items())
         click.echo(f"Site {playback.site_id}: requests {replies}", err=True)
         if playback.replies["failed"]:

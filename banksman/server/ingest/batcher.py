@@ -6,15 +6,17 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from banksman.server.ingest.directory import Directory
-from banksman.server.messages import Fix, OpenAlert, Verdict
+from banksman.server.messages import Fix, Note, OpenAlert, Post, Verdict
 from banksman.server.storage import exchange
 from banksman.server.storage.alerts import last_known_alerts
 from banksman.server.storage.database import UNAVAILABLE, Database
 from banksman.server.storage.fixes import Stamped, store_fixes
+from banksman.server.storage.late import LateSpan, queue_spans
 
 _log = logging.getLogger(__name__)
 
@@ -32,18 +34,27 @@ class NotStoredError(Exception):
     """The fixes may not have reached the disk, so the device must send them again."""
 
 
+class Submission(NamedTuple):
+    for_engine: list[Fix]
+    history: list[Stamped]
+    notes: list[Note]
+    late_spans: list[LateSpan]
+
+
 @dataclass
 class _Batch:
     """One site's share of a transaction."""
 
     site_id: int
     id: int = field(default_factory=lambda: secrets.randbits(63))
-    history: list[Stamped] = field(default_factory=list)
-    for_engine: list[Fix] = field(default_factory=list)
-    requests: int = 0
+    submissions: list[Submission] = field(default_factory=list)
     deadline_s: float = 0.0
     verdicts: dict[int, Verdict] | None = None
     done: threading.Event = field(default_factory=threading.Event)
+
+    def post(self) -> Post:
+        fixes = [fix for each in self.submissions for fix in each.for_engine]
+        return Post(fixes, [note for each in self.submissions for note in each.notes])
 
     def finish(self, verdicts: dict[int, Verdict] | None) -> None:
         self.verdicts = verdicts
@@ -70,20 +81,18 @@ class Batcher:
     def stop(self) -> None:
         self._stopping = True
 
-    def submit(self, site_id: int, history: list[Stamped], for_engine: list[Fix]) -> Verdict:
+    def submit(self, site_id: int, submission: Submission) -> Verdict:
         """Returns once the fixes are stored and, if the engine is quick enough, evaluated."""
         with self._lock:
             batch = self._filling.get(site_id)
             if batch is None:
                 batch = self._filling[site_id] = _Batch(site_id)
                 self._has_fixes.set()
-            batch.history += history
-            batch.for_engine += for_engine
-            batch.requests += 1
+            batch.submissions.append(submission)
         batch.done.wait(_STORED_WITHIN_S)
         if batch.verdicts is None:
             raise NotStoredError
-        return batch.verdicts.get(for_engine[0].device_id) or _unevaluated([])
+        return batch.verdicts.get(submission.for_engine[0].device_id) or _unevaluated([])
 
     def _repeat(self, work: Callable[[], None]) -> None:
         while not self._stopping:
@@ -102,20 +111,20 @@ class Batcher:
         with self._lock:
             batches, self._filling = list(self._filling.values()), {}
             self._has_fixes.clear()
+        submissions = [each for batch in batches for each in batch.submissions]
         try:
             with self._database.writing() as connection:
-                store_fixes(connection, (each for batch in batches for each in batch.history))
-                exchange.post_batches(
-                    connection, {b.id: (b.site_id, b.for_engine) for b in batches}
-                )
+                store_fixes(connection, (fix for each in submissions for fix in each.history))
+                queue_spans(connection, [span for each in submissions for span in each.late_spans])
+                exchange.post_batches(connection, {b.id: (b.site_id, b.post()) for b in batches})
         except Exception:
             for batch in batches:
                 batch.finish(None)
             raise
         with self._lock:
-            waiting = sum(batch.requests for batch in self._waiting.values())
+            waiting = sum(len(batch.submissions) for batch in self._waiting.values())
             for batch in batches:
-                waiting += batch.requests
+                waiting += len(batch.submissions)
                 if waiting <= _MOST_WAITING and self._directory.is_ticking(batch.site_id):
                     batch.deadline_s = time.monotonic() + _VERDICT_WITHIN_S
                 self._waiting[batch.id] = batch
@@ -150,7 +159,7 @@ class Batcher:
             if verdicts.get(batch.id):
                 batch.finish(verdicts[batch.id])
             elif batch.id in verdicts or time.monotonic() > batch.deadline_s:
-                devices = {fix.device_id for fix in batch.for_engine}
+                devices = {each.for_engine[0].device_id for each in batch.submissions}
                 known = last_known_alerts(connection, batch.site_id, devices)
                 batch.finish({device: _unevaluated(alerts) for device, alerts in known.items()})
 

@@ -11,6 +11,18 @@ _STEADY_WITHIN_S = 1.5
 _LONGEST_TRANSIT_S = 30.0
 _AHEAD_BY_S = 1.0
 _TRANSIT_S = 2.0
+# A receiver's week counter wraps every 1,024 weeks, and Apple's clocks count from 2001.
+_WRONG_EPOCHS_S = [1024 * 7 * 86_400.0, 2 * 1024 * 7 * 86_400.0, 978_307_200.0]
+_REPAIRED_WITHIN_S = 7 * 86_400.0
+
+
+def repair_s(device_time_s: float, now_s: float) -> float:
+    """What to add to a time from a known wrong epoch. Only if it then lands near now."""
+    if now_s - device_time_s > _WRONG_EPOCHS_S[0] / 2:
+        for shift_s in _WRONG_EPOCHS_S:
+            if abs(device_time_s + shift_s - now_s) < _REPAIRED_WITHIN_S:
+                return shift_s
+    return 0.0
 
 
 @dataclass(slots=True)

@@ -1,5 +1,7 @@
 """Fixes as our own API takes them."""
 
+from collections import Counter
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -23,6 +25,7 @@ class PostedFix(Struct):
     speed: float | None = None
     bearing: float | None = None
     sent_at: float | str | None = None
+    battery_percent: float | None = None
 
 
 class Observation(NamedTuple):
@@ -37,27 +40,49 @@ class Observation(NamedTuple):
     sent_s: float | None = None
 
 
+@dataclass(slots=True)
+class Upload:
+    """One request from a device. `counts` says what was dropped or repaired, by reason."""
+
+    app: str
+    observations: list[Observation] = field(default_factory=list)
+    battery_percent: float | None = None
+    counts: Counter[str] = field(default_factory=Counter)
+    is_sos: bool = False
+
+    def add(self, fields: object) -> InputError | None:
+        """Take a fix in our own API's terms. A bad one is counted, and costs no other."""
+        try:
+            fix = convert(fields, PostedFix)
+            self.observations.append(_observe(fix))
+        except InputError as error:
+            self.counts[f"bad_{error.field or 'fix'}"] += 1
+            return error
+        if fix.battery_percent is not None and 0 <= fix.battery_percent <= 100:
+            self.battery_percent = fix.battery_percent
+        return None
+
+
 class Rejection(Struct):
     index: int
     field: str | None
     detail: str
 
 
-def parse_fixes(body: object) -> tuple[list[Observation], list[Rejection]]:
-    """One fix or a list of them. A bad one costs none of the others."""
-    items = body if isinstance(body, list) else [body]
+def parse_fixes(body: object, app: str) -> tuple[Upload, list[Rejection]]:
+    """One fix, or a list of them."""
+    upload = Upload(app)
+    errors = enumerate(map(upload.add, within_limit(body if isinstance(body, list) else [body])))
+    return upload, [Rejection(index, error.field, str(error)) for index, error in errors if error]
+
+
+def within_limit(items: list[object]) -> list[object]:
     if len(items) > MAX_BATCH:
         raise InputError(f"a batch holds at most {MAX_BATCH} fixes, not {len(items)}")
-    observations, rejections = [], []
-    for index, item in enumerate(items):
-        try:
-            observations.append(observe(convert(item, PostedFix)))
-        except InputError as error:
-            rejections.append(Rejection(index, error.field, str(error)))
-    return observations, rejections
+    return items
 
 
-def observe(fix: PostedFix) -> Observation:
+def _observe(fix: PostedFix) -> Observation:
     accuracy, speed, bearing = fix.accuracy, fix.speed, fix.bearing
     return Observation(
         parse_time(fix.t, "t"),
@@ -70,23 +95,23 @@ def observe(fix: PostedFix) -> Observation:
     )
 
 
-def parse_time(given: float | str, field: str) -> float:
+def parse_time(given: float | str, name: str) -> float:
     """A browser's milliseconds are told from seconds by their size."""
     try:
         ticks = float(given)
         time_s = ticks / epoch_ticks_per_s(ticks)
     except ValueError:
-        time_s = _parse_date_time(str(given), field)
+        time_s = _parse_date_time(str(given), name)
     if not EPOCH_FROM_S <= time_s < _LAST_TIME_S:
-        raise InputError(f"{field}: {given!r:.40} is not a Unix time of this century")
+        raise InputError(f"{name}: {given!r:.40} is not a Unix time of this century")
     return time_s
 
 
-def _parse_date_time(text: str, field: str) -> float:
+def _parse_date_time(text: str, name: str) -> float:
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
-        raise InputError(f"{field}: {text!r:.40} is neither Unix seconds nor RFC 3339") from None
+        raise InputError(f"{name}: {text!r:.40} is neither Unix seconds nor RFC 3339") from None
     if moment.tzinfo is None:
-        raise InputError(f"{field}: {text!r:.40} has no time zone; add Z or an offset")
+        raise InputError(f"{name}: {text!r:.40} has no time zone; add Z or an offset")
     return moment.timestamp()

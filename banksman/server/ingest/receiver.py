@@ -1,42 +1,159 @@
 """Takes a device's fixes, however they were encoded, and returns its verdict."""
 
+import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
-from banksman.server.ingest.batcher import Batcher
-from banksman.server.ingest.device_clock import DeviceClock
-from banksman.server.ingest.parsing import Observation
-from banksman.server.messages import Fix, Verdict
+from haversine import Unit, haversine
+
+from banksman.ml.reports import LIVE_FOR_S
+from banksman.server.ingest.backlog import Backlog
+from banksman.server.ingest.batcher import Batcher, Submission
+from banksman.server.ingest.device_clock import DeviceClock, repair_s
+from banksman.server.ingest.parsing import Upload
+from banksman.server.messages import TRACKING_ONLY_APPS, Fix, Note, Verdict
+from banksman.server.storage.fixes import Stamped
+from banksman.server.storage.late import LateSpan
 from banksman.server.storage.tokens import DeviceIdentity
 
+MOST_REQUESTS_PER_S = 100
 # Older fixes add nothing to a forecast, so a backlog costs the live engine next to nothing.
 _USEFUL_FOR_S = 60.0
 _MOST_FOR_ENGINE = 250
+_BACKLOG_FROM = 50
+# Further than this beyond a site's radius, where someone is is none of our business.
+_KEPT_BEYOND_SITE_M = 500.0
+_NOTE_EVERY_S = 20.0
+# A receiver with no fix says 0,0. The engine is told of a fix too poor to use.
+_NOWHERE_ACCURACY_M = 1e7
+
+
+class TooManyRequestsError(Exception):
+    """A device is posting far faster than any phone does."""
+
+
+@dataclass(slots=True)
+class _Sender:
+    clock: DeviceClock = field(default_factory=DeviceClock)
+    app: str = ""
+    noted_s: float = -math.inf
+    second: int = 0
+    requests: int = 0
 
 
 class Receiver:
-    def __init__(self, batcher: Batcher) -> None:
+    def __init__(self, batcher: Batcher, backlog: Backlog) -> None:
         self._batcher = batcher
-        self._clocks: defaultdict[int, DeviceClock] = defaultdict(DeviceClock)
+        self._backlog = backlog
+        self._senders: defaultdict[int, _Sender] = defaultdict(_Sender)
 
-    def receive(self, identity: DeviceIdentity, observations: list[Observation]) -> Verdict:
-        """With no observations, this is a heartbeat."""
-        device_id, site_id = identity
-        received_s = time.time()
-        if not observations:
-            return self._batcher.submit(site_id, [], [Fix(device_id, received_s)])
-        observations.sort(key=lambda each: each.device_time_s)
-        sent_s = max((each.sent_s for each in observations if each.sent_s), default=None)
-        offset_s = self._clocks[device_id].observe(
-            received_s, observations[-1].device_time_s, sent_s
+    def receive(self, identity: DeviceIdentity, upload: Upload) -> Verdict:
+        """With no observations, this is a heartbeat. Returns once all that is kept is stored."""
+        received_s, sender = time.time(), self._senders[identity.device_id]
+        sender.requests = sender.requests + 1 if sender.second == int(received_s) else 1
+        sender.second = int(received_s)
+        if sender.requests > MOST_REQUESTS_PER_S:
+            raise TooManyRequestsError
+        stamped = _stamped(identity, upload, sender.clock, received_s)
+        history = _to_keep(identity, stamped, upload.counts)
+        late = [each for each in history if received_s - (each[0].time_s or 0.0) > LIVE_FOR_S]
+        spans = (
+            [LateSpan(identity.site_id, identity.device_id, *_span_s(late), received_s)]
+            if late
+            else []
         )
-        history = [
-            (Fix(device_id, received_s, own_s + offset_s, *measured), own_s)
-            for own_s, *measured, _ in observations
-        ]
-        useful = [
-            fix for fix, own_s in history if abs(received_s - own_s - offset_s) < _USEFUL_FOR_S
-        ]
-        return self._batcher.submit(
-            site_id, history, useful[-_MOST_FOR_ENGINE:] or [history[-1][0]]
-        )
+        if late:
+            upload.counts["late"] += len(late)
+        if identity.paused_from_s <= received_s < identity.paused_until_s:
+            verdict = Verdict(True, "not_tracked", "paused", [])
+        else:
+            # The fresh fixes go first, and a large backlog after them, by a way of its own.
+            is_backlog = len(late) >= _BACKLOG_FROM
+            submission = Submission(
+                _for_engine(identity, stamped, received_s),
+                history[len(late) :] if is_backlog else history,
+                _notes(identity, upload, sender, received_s),
+                [] if is_backlog else spans,
+            )
+            verdict = self._batcher.submit(identity.site_id, submission)
+            late = late if is_backlog else []
+        if late:
+            self._backlog.store(late, spans)
+        if upload.app in TRACKING_ONLY_APPS and verdict.coverage == "warnings_on":
+            return Verdict(verdict.evaluated, "tracked_only", None, verdict.alerts)
+        return verdict
+
+
+def _stamped(
+    identity: DeviceIdentity, upload: Upload, clock: DeviceClock, received_s: float
+) -> list[Stamped]:
+    """In order of corrected time, without those taken during a pause."""
+    if not upload.observations:
+        return []
+    timed = [
+        (each.device_time_s + repair_s(each.device_time_s, received_s), each)
+        for each in upload.observations
+    ]
+    timed.sort(key=lambda pair: pair[0])
+    sent_s = max((each.sent_s for _, each in timed if each.sent_s), default=None)
+    offset_s = clock.observe(
+        received_s, timed[-1][0], sent_s and sent_s + repair_s(sent_s, received_s)
+    )
+    stamped = []
+    for time_s, (own_s, lat, lon, accuracy_m, speed_mps, bearing_deg, _) in timed:
+        if time_s != own_s:
+            upload.counts["date_repaired"] += 1
+        if not (lat or lon):
+            accuracy_m = _NOWHERE_ACCURACY_M
+        if not identity.paused_from_s <= time_s + offset_s < identity.paused_until_s:
+            fix = Fix(
+                identity.device_id,
+                received_s,
+                time_s + offset_s,
+                lat,
+                lon,
+                accuracy_m,
+                speed_mps,
+                bearing_deg,
+            )
+            stamped.append((fix, own_s))
+    return stamped
+
+
+def _to_keep(
+    identity: DeviceIdentity, stamped: list[Stamped], counts: Counter[str]
+) -> list[Stamped]:
+    origin, reach_m = (
+        (identity.site_lat, identity.site_lon),
+        identity.site_radius_m + _KEPT_BEYOND_SITE_M,
+    )
+    kept = []
+    for each in stamped:
+        position = each[0].lat, each[0].lon
+        if position == (0, 0):
+            counts["no_position"] += 1
+        elif haversine(origin, position, Unit.METERS, check=False) > reach_m:
+            counts["far_from_site"] += 1
+        else:
+            kept.append(each)
+    return kept
+
+
+def _for_engine(identity: DeviceIdentity, stamped: list[Stamped], received_s: float) -> list[Fix]:
+    """Far fixes go too, unstored, so that the engine can see a device leave."""
+    if len(stamped) <= 1:
+        return [stamped[0][0] if stamped else Fix(identity.device_id, received_s)]
+    useful = [fix for fix, _ in stamped if abs(received_s - (fix.time_s or 0.0)) < _USEFUL_FOR_S]
+    return useful[-_MOST_FOR_ENGINE:] or [stamped[-1][0]]
+
+
+def _notes(identity: DeviceIdentity, upload: Upload, sender: _Sender, now_s: float) -> list[Note]:
+    if not upload.counts and upload.app == sender.app and now_s < sender.noted_s + _NOTE_EVERY_S:
+        return []
+    sender.app, sender.noted_s = upload.app, now_s
+    return [Note(identity.device_id, upload.app, upload.battery_percent, dict(upload.counts))]
+
+
+def _span_s(stamped: list[Stamped]) -> tuple[float, float]:
+    return stamped[0][0].time_s or 0.0, stamped[-1][0].time_s or 0.0

@@ -2,22 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from msgspec import Struct
 
 from banksman.ml.engine.alerts import Outcome
+from banksman.ml.engine.exemptions import Exemption
 from banksman.server.messages import LevelName, OpenAlert
-from banksman.server.storage.rows import all_as
-from banksman.server.storage.schema import alert_events, alerts, devices, hazard_versions, hazards
+from banksman.server.storage.database import upsert
+from banksman.server.storage.devices import SHOWN_NAME
+from banksman.server.storage.rows import all_as, one_as
+from banksman.server.storage.schema import (
+    alert_clips,
+    alert_events,
+    alert_plays,
+    alerts,
+    devices,
+    hazard_versions,
+    hazards,
+    sites,
+)
+
+Review = Literal["real", "false"]
 
 _CHANGE = alerts.update().where(alerts.c.id == sa.bindparam("alert_id"))
 _WITH_NAMES = (
     sa.select(
         alerts,
-        devices.c.name.label("device"),
+        SHOWN_NAME.label("device"),
         hazard_versions.c.name.label("hazard"),
         hazards.c.carrier_id.label("machine_id"),
     )
@@ -36,6 +50,7 @@ class AlertEvent(Struct):
 
     happened_at: datetime
     level: str
+    exemption: Exemption | None
     lat: float
     lon: float
     distance_m: float
@@ -48,7 +63,10 @@ class AlertEvent(Struct):
 
 
 class StoredAlert(Struct):
-    """`level` is the highest that the alert has reached."""
+    """`level` is the highest that it reached, and `heard_level` the highest that was not exempt.
+
+    A late alert was worked out afterwards, from fixes that came too late to warn anyone.
+    """
 
     id: str
     site_id: int
@@ -59,13 +77,26 @@ class StoredAlert(Struct):
     hazard: str
     machine_id: int | None
     level: LevelName
+    heard_level: LevelName
     current_level: LevelName | None
+    exemption: str | None
     outcome: Outcome | None
+    is_late: bool
+    review: Review | None
+    peak_at: datetime
     started_at: datetime
     ended_at: datetime | None
     lat: float
     lon: float
     events: list[AlertEvent] = []
+
+
+class Play(Struct):
+    """A phone's word that it sounded an alert."""
+
+    device_id: int
+    level: str
+    played_at: datetime
 
 
 class AlertFilter(Struct, kw_only=True):
@@ -75,6 +106,7 @@ class AlertFilter(Struct, kw_only=True):
     hazard_id: int | None = None
     level: LevelName | None = None
     outcome: Outcome | None = None
+    sounded: bool = False
 
 
 def write_alerts(
@@ -96,6 +128,15 @@ def open_alerts(connection: sa.Connection, site_id: int) -> list[StoredAlert]:
     return all_as(connection.execute(query), StoredAlert)
 
 
+def open_levels(connection: sa.Connection, site_id: int) -> list[tuple[str, int, str, LevelName]]:
+    """Each open alert that is not exempt: its id, device, hazard's name and level."""
+    columns = alerts.c.id, alerts.c.device_id, hazard_versions.c.name, alerts.c.current_level
+    query = _WITH_NAMES.with_only_columns(*columns).where(
+        alerts.c.site_id == site_id, alerts.c.ended_at.is_(None), alerts.c.exemption.is_(None)
+    )
+    return list(connection.execute(query).tuples())
+
+
 def last_known_alerts(
     connection: sa.Connection, site_id: int, device_ids: Collection[int]
 ) -> dict[int, list[OpenAlert]]:
@@ -104,6 +145,8 @@ def last_known_alerts(
     query = _WITH_NAMES.where(
         alerts.c.site_id == site_id,
         alerts.c.ended_at.is_(None),
+        alerts.c.exemption.is_(None),
+        ~sa.exists().where(sites.c.id == site_id, sites.c.trial),
         alerts.c.device_id.in_(device_ids) | hazards.c.carrier_id.in_(device_ids),
     )
     for row in connection.execute(query):
@@ -124,7 +167,11 @@ def find_alerts(
 ) -> list[StoredAlert]:
     """Newest first."""
     query = _WITH_NAMES.where(alerts.c.site_id == site_id)
-    for name in ("device_id", "hazard_id", "level", "outcome"):
+    if wanted.level:
+        query = query.where(alerts.c.heard_level == wanted.level)
+    elif wanted.sounded:
+        query = query.where(alerts.c.heard_level != "buffer")
+    for name in ("device_id", "hazard_id", "outcome"):
         if (value := getattr(wanted, name)) is not None:
             query = query.where(alerts.c[name] == value)
     if wanted.start:
@@ -137,8 +184,47 @@ def find_alerts(
     return all_as(connection.execute(query), StoredAlert)
 
 
-def alerts_by_id(connection: sa.Connection, alert_ids: Collection[str]) -> list[StoredAlert]:
-    return all_as(connection.execute(_WITH_NAMES.where(alerts.c.id.in_(alert_ids))), StoredAlert)
+def get_alert(connection: sa.Connection, alert_id: str) -> StoredAlert:
+    result = connection.execute(_WITH_NAMES.where(alerts.c.id == alert_id))
+    return with_events(connection, [one_as(result, StoredAlert, f"alert {alert_id}")])[0]
+
+
+def alerts_during(
+    connection: sa.Connection, site_id: int, start: datetime, end: datetime
+) -> list[StoredAlert]:
+    """Of those that began more than a day before, none is found."""
+    query = _WITH_NAMES.where(
+        alerts.c.site_id == site_id,
+        alerts.c.started_at.between(start - timedelta(days=1), end),
+        alerts.c.ended_at.is_(None) | (alerts.c.ended_at >= start),
+    )
+    return all_as(connection.execute(query.order_by(alerts.c.started_at)), StoredAlert)
+
+
+def review_alert(connection: sa.Connection, alert_id: str, review: Review | None) -> None:
+    connection.execute(_CHANGE, {"alert_id": alert_id, "review": review})
+
+
+def confirm_play(connection: sa.Connection, alert_id: str, device_id: int, level: str) -> None:
+    insert = upsert(connection, alert_plays).values(
+        alert_id=alert_id, device_id=device_id, level=level
+    )
+    connection.execute(insert.on_conflict_do_nothing())
+
+
+def plays_of(connection: sa.Connection, alert_id: str) -> list[Play]:
+    query = (
+        alert_plays.select()
+        .where(alert_plays.c.alert_id == alert_id)
+        .order_by(alert_plays.c.played_at)
+    )
+    return all_as(connection.execute(query), Play)
+
+
+def clip_of(connection: sa.Connection, alert_id: str) -> bytes | None:
+    return connection.scalar(
+        sa.select(alert_clips.c.packed).where(alert_clips.c.alert_id == alert_id)
+    )
 
 
 def with_events(connection: sa.Connection, found: list[StoredAlert]) -> list[StoredAlert]:

@@ -20,6 +20,7 @@ _MIGRATION_LOCK = 0x62616E6B
 
 class Database:
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         url = _url(settings)
         self.is_postgresql = url.get_backend_name() == "postgresql"
         self.engine = _postgresql_engine(url) if self.is_postgresql else _sqlite_engine(url)
@@ -62,6 +63,14 @@ def replace_rows(connection: sa.Connection, table: sa.Table, rows: list[dict[str
         key = table.primary_key.columns
         changed = {name: insert.excluded[name] for name in rows[0] if name not in key}
         connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changed), rows)
+
+
+def add_to_rows(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
+    """Insert rows, or add their counts to those with the same primary key."""
+    if rows:
+        insert, key = upsert(connection, table), table.primary_key.columns
+        sums = {name: table.c[name] + insert.excluded[name] for name in rows[0] if name not in key}
+        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=sums), rows)
 
 
 class DatabaseTime(FunctionElement[float]):

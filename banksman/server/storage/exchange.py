@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from banksman.server.messages import Fix, Sighting, Verdict
+from banksman.server.messages import Post, Sighting, Verdict
 from banksman.server.storage.database import DatabaseTime, replace_rows
 from banksman.server.storage.schema import inbox, leases, sites, snapshots, verdicts
 
@@ -15,11 +15,11 @@ _VERDICTS_KEPT_S = 2.0
 _BATCHES_AT_ONCE = 200
 _encode = msgspec.msgpack.Encoder().encode
 _decode_verdicts = msgspec.msgpack.Decoder(dict[int, Verdict]).decode
-_decode_fixes = msgspec.msgpack.Decoder(list[Fix]).decode
+_decode_post = msgspec.msgpack.Decoder(Post).decode
 
 # Read with the fixes, the version shows every change that was made before they were sent.
 _READ_INBOX = (
-    sa.select(inbox.c.batch_id, inbox.c.site_id, sites.c.version, inbox.c.received_s, inbox.c.fixes)
+    sa.select(inbox.c.batch_id, inbox.c.site_id, sites.c.version, inbox.c.received_s, inbox.c.post)
     .join_from(inbox, leases, leases.c.site_id == inbox.c.site_id)
     .join(sites, sites.c.id == inbox.c.site_id)
     .where(leases.c.owner == sa.bindparam("owner"))
@@ -42,18 +42,18 @@ class Batch(NamedTuple):
     received_s: float
     packed: bytes
 
-    def fixes(self) -> list[Fix]:
-        return _decode_fixes(self.packed)
+    def post(self) -> Post:
+        return _decode_post(self.packed)
 
 
-def post_batches(connection: sa.Connection, batches: Mapping[int, tuple[int, list[Fix]]]) -> None:
-    """By batch id: a site, and its fixes."""
+def post_batches(connection: sa.Connection, batches: Mapping[int, tuple[int, Post]]) -> None:
+    """By batch id: a site, and what its devices posted."""
     rows = [
         {
             "batch_id": key,
             "site_id": site,
-            "received_s": min(fix.received_s for fix in own),
-            "fixes": _encode(own),
+            "received_s": min(fix.received_s for fix in own.fixes),
+            "post": _encode(own),
         }
         for key, (site, own) in batches.items()
     ]
@@ -97,10 +97,8 @@ def expire_verdicts(connection: sa.Connection) -> None:
     )
 
 
-def save_snapshot(
-    connection: sa.Connection, site_id: int, taken_s: float, sightings: Sequence[Sighting]
-) -> None:
-    row = {"site_id": site_id, "taken_s": taken_s, "sightings": _encode(sightings)}
+def save_snapshot(connection: sa.Connection, site_id: int, sightings: Sequence[Sighting]) -> None:
+    row = {"site_id": site_id, "sightings": _encode(sightings)}
     replace_rows(connection, snapshots, [row])
 
 

@@ -1,16 +1,24 @@
-"""The history of fixes."""
+"""The history of fixes: fresh ones as rows, older ones packed into blocks.
 
-from collections.abc import Iterable, Sequence
+Readers get one array of COLUMNS, with NaN for unknown, and never see the difference.
+"""
+
+import zlib
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
+from banksman.ml.arrays import Floats
 from banksman.server.messages import Fix
-from banksman.server.storage.database import upsert
-from banksman.server.storage.schema import devices, fixes
+from banksman.server.storage.database import replace_rows, upsert
+from banksman.server.storage.schema import devices, fix_blocks, fixes
 
-_COLUMNS = (*Fix._fields, "device_time_s")
-_ORDER = (fixes.c.time_s, fixes.c.device_time_s, fixes.c.lat, fixes.c.lon)
+COLUMNS = (*Fix._fields, "device_time_s")
+DEVICE, RECEIVED, TIME, LAT, LON, ACCURACY, SPEED, BEARING, DEVICE_TIME = range(len(COLUMNS))
+BLOCK_S = 600
+_DEVICES_AT_ONCE = 500
 
 # A fix, and the time that its device gave it.
 Stamped = tuple[Fix, float]
@@ -18,46 +26,135 @@ Stamped = tuple[Fix, float]
 
 def store_fixes(connection: sa.Connection, stamped: Iterable[Stamped]) -> None:
     """Repeats are passed over."""
-    rows = [dict(zip(_COLUMNS, (*fix, own_s), strict=True)) for fix, own_s in stamped]
+    rows = [dict(zip(COLUMNS, (*fix, own_s), strict=True)) for fix, own_s in stamped]
     if rows:
         connection.execute(upsert(connection, fixes).on_conflict_do_nothing(), rows)
 
 
-def page_of_fixes(
-    connection: sa.Connection,
-    device_id: int,
-    span_s: tuple[float, float],
-    after: Sequence[float] | None,
-    limit: int,
-) -> Sequence[sa.Row[Any]]:
-    """Oldest first. `after` is a row's corrected time, own time, latitude and longitude."""
-    start_s, end_s = span_s
-    query = fixes.select().where(fixes.c.device_id == device_id, fixes.c.time_s < end_s)
-    if after:
-        start_s = max(start_s, after[0])
-        query = query.where(sa.tuple_(*_ORDER) > tuple(after))
-    query = query.where(fixes.c.time_s >= start_s).order_by(*_ORDER).limit(limit)
-    return connection.execute(query).all()
+def fixes_between(
+    connection: sa.Connection, device_ids: Collection[int], start_s: float, end_s: float
+) -> Floats:
+    """In order of time."""
+    parts, wanted = [], list(device_ids)
+    for first in range(0, len(wanted), _DEVICES_AT_ONCE):
+        some = wanted[first : first + _DEVICES_AT_ONCE]
+        # Rows first: one that is packed meanwhile is then read twice, never missed.
+        fresh = sa.select(*fixes.c[COLUMNS]).where(
+            fixes.c.device_id.in_(some), fixes.c.time_s >= start_s, fixes.c.time_s < end_s
+        )
+        parts.append(_as_array(connection.execute(fresh)))
+        blocks = sa.select(fix_blocks.c.packed).where(
+            fix_blocks.c.device_id.in_(some),
+            fix_blocks.c.start_s > int(start_s) - BLOCK_S,
+            fix_blocks.c.start_s <= int(end_s),
+        )
+        parts += map(unpack, connection.scalars(blocks))
+    rows = np.concatenate([_as_array([]), *parts])
+    return _in_order(rows[(rows[:, TIME] >= start_s) & (rows[:, TIME] < end_s)])
 
 
-def site_fixes(connection: sa.Connection, site_id: int, start_s: float, end_s: float) -> list[Fix]:
-    """In the order received."""
-    query = (
-        sa.select(*fixes.c[Fix._fields])
-        .where(fixes.c.device_id.in_(sa.select(devices.c.id).where(devices.c.site_id == site_id)))
-        .where(fixes.c.time_s >= start_s, fixes.c.time_s < end_s)
-        .order_by(fixes.c.received_s, fixes.c.time_s)
+def walk_fixes(
+    connection: sa.Connection, device_id: int, start_s: float, end_s: float, backwards: bool = False
+) -> Iterator[Floats]:
+    """A device's fixes an hour at a time, passing over the hours that have none."""
+    while (edge_s := _edge_s(connection, device_id, start_s, end_s, backwards)) is not None:
+        if backwards:
+            span_s = max(edge_s - 3600, start_s), end_s
+            end_s = span_s[0]
+        else:
+            span_s = start_s, min(edge_s + 3600, end_s)
+            start_s = span_s[1]
+        yield fixes_between(connection, [device_id], *span_s)
+
+
+def _edge_s(
+    connection: sa.Connection, device_id: int, start_s: float, end_s: float, last: bool
+) -> float | None:
+    if start_s >= end_s:
+        return None
+    pick, found = sa.func.max if last else sa.func.min, []
+    for table, time_s, from_s, to_s in [
+        (fixes, fixes.c.time_s, start_s, end_s),
+        (fix_blocks, fix_blocks.c.start_s, int(start_s) - BLOCK_S + 1, -int(-end_s // 1)),
+    ]:
+        query = sa.select(pick(time_s)).where(
+            table.c.device_id == device_id, time_s >= from_s, time_s < to_s
+        )
+        if (edge_s := connection.scalar(query)) is not None:
+            found.append(edge_s)
+    return (max if last else min)(found, default=None)
+
+
+def oldest_unpacked(connection: sa.Connection, before_s: float) -> list[tuple[int, int]]:
+    """Each device's first block that ends by `before_s` and is still rows."""
+    oldest = (
+        sa.select(sa.func.min(fixes.c.time_s))
+        .where(fixes.c.device_id == devices.c.id)
+        .scalar_subquery()
     )
-    return list(map(Fix._make, connection.execute(query)))
+    starts = (
+        (device, time_s)
+        for device, time_s in connection.execute(sa.select(devices.c.id, oldest))
+        if time_s
+    )
+    blocks = ((device, int(time_s // BLOCK_S * BLOCK_S)) for device, time_s in starts)
+    return [(device, start_s) for device, start_s in blocks if start_s + BLOCK_S <= before_s]
 
 
-def latest_fixes(
-    connection: sa.Connection, device_id: int, since_s: float, limit: int
-) -> list[Fix]:
-    """Newest first."""
-    query = sa.select(*fixes.c[Fix._fields]).where(
-        fixes.c.device_id == device_id, fixes.c.time_s >= since_s
+def pack_block(connection: sa.Connection, device_id: int, start_s: int) -> None:
+    """What is deleted is what is packed, so a late fix that arrives meanwhile is not lost."""
+    within = (
+        (fixes.c.device_id == device_id)
+        & (fixes.c.time_s >= start_s)
+        & (fixes.c.time_s < start_s + BLOCK_S)
     )
-    return list(
-        map(Fix._make, connection.execute(query.order_by(fixes.c.time_s.desc()).limit(limit)))
+    rows = _as_array(connection.execute(fixes.delete().where(within).returning(*fixes.c[COLUMNS])))
+    if len(rows):
+        add_to_block(connection, rows)
+
+
+def add_to_block(connection: sa.Connection, rows: Floats) -> None:
+    """`rows` are one device's, all within one block's time."""
+    key = {"device_id": int(rows[0, DEVICE]), "start_s": int(rows[0, TIME] // BLOCK_S * BLOCK_S)}
+    # Two writers of one block would each overwrite the other's fixes.
+    connection.execute(
+        sa.select(devices.c.id).filter_by(id=key["device_id"]).with_for_update(key_share=True)
     )
+    earlier = map(unpack, connection.scalars(sa.select(fix_blocks.c.packed).filter_by(**key)))
+    replace_rows(
+        connection,
+        fix_blocks,
+        [key | {"packed": pack(_in_order(np.concatenate([rows, *earlier])))}],
+    )
+
+
+def pack(rows: Floats) -> bytes:
+    """Without loss. Neighbouring numbers share their high bytes, so differences compress well."""
+    bits = np.ascontiguousarray(rows.T, "<f8").view("<i8").copy()
+    bits[DEVICE_TIME] -= bits[TIME]
+    bits[[DEVICE, RECEIVED, TIME, LAT, LON]] = np.diff(
+        bits[[DEVICE, RECEIVED, TIME, LAT, LON]], prepend=0
+    )
+    return zlib.compress(bits.view(np.uint8).reshape(len(COLUMNS), -1, 8).swapaxes(1, 2).tobytes())
+
+
+def unpack(packed: bytes) -> Floats:
+    planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(len(COLUMNS), 8, -1)
+    bits = planes.swapaxes(1, 2).copy().view("<i8")[..., 0]
+    bits[[DEVICE, RECEIVED, TIME, LAT, LON]] = bits[[DEVICE, RECEIVED, TIME, LAT, LON]].cumsum(
+        axis=1
+    )
+    bits[DEVICE_TIME] += bits[TIME]
+    return bits.view("<f8").T
+
+
+def _as_array(rows: Iterable[Any]) -> Floats:
+    return np.array(list(map(tuple, rows)), float).reshape(-1, len(COLUMNS))
+
+
+def _in_order(rows: Floats) -> Floats:
+    """A repeat that came after its block was packed is dropped here: the first to arrive stays."""
+    key = [LON, LAT, DEVICE_TIME, DEVICE]
+    rows = rows[np.lexsort(rows[:, [RECEIVED, *key]].T)]
+    rows = rows[(np.diff(rows[:, key], axis=0, prepend=np.nan) != 0).any(axis=1)]
+    return rows[np.argsort(rows[:, TIME], kind="stable")]

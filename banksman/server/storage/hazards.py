@@ -1,5 +1,6 @@
 """Hazards. A change adds a version, so that an old alert keeps the zone that raised it."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import sqlalchemy as sa
 
 from banksman.ml.hazard_spec import HazardSpec
 from banksman.server.storage.rows import NotFoundError
-from banksman.server.storage.schema import hazard_versions, hazards
+from banksman.server.storage.schema import hazard_versions, hazards, permits
 
 
 class StoredHazard(NamedTuple):
@@ -51,15 +52,57 @@ def list_hazards(connection: sa.Connection, site_id: int) -> list[StoredHazard]:
     return _current(connection, hazards.c.site_id == site_id)
 
 
+def count_hazards(connection: sa.Connection, site_id: int) -> int:
+    query = sa.select(sa.func.count()).select_from(hazards.join(hazard_versions))
+    return connection.execute(
+        query.where(hazards.c.site_id == site_id, hazard_versions.c.valid_to.is_(None))
+    ).scalar_one()
+
+
 def hazards_carried_by(connection: sa.Connection, device_id: int) -> list[StoredHazard]:
     return _current(connection, hazards.c.carrier_id == device_id)
 
 
+def hazards_at(connection: sa.Connection, site_id: int, moment: datetime) -> list[StoredHazard]:
+    """As they then stood."""
+    ended = hazard_versions.c.valid_to
+    then = (hazard_versions.c.valid_from <= moment) & (ended.is_(None) | (ended > moment))
+    return _versions(connection, (hazards.c.site_id == site_id) & then)
+
+
+def latest_names(connection: sa.Connection, site_id: int) -> dict[int, str]:
+    """Of retired hazards too."""
+    query = sa.select(hazards.c.id, hazard_versions.c.name).join(hazard_versions)
+    query = query.where(hazards.c.site_id == site_id).order_by(hazard_versions.c.version)
+    return dict(connection.execute(query).tuples().all())
+
+
+def set_permits(connection: sa.Connection, hazard_id: int, device_ids: Collection[int]) -> None:
+    connection.execute(permits.delete().where(permits.c.hazard_id == hazard_id))
+    replace = [{"hazard_id": hazard_id, "device_id": device} for device in set(device_ids)]
+    if replace:
+        connection.execute(permits.insert(), replace)
+
+
+def list_permits(connection: sa.Connection, site_id: int) -> set[tuple[int, int]]:
+    """(worker, hazard)."""
+    query = (
+        sa.select(permits.c.device_id, permits.c.hazard_id)
+        .join(hazards)
+        .where(hazards.c.site_id == site_id)
+    )
+    return {(device, hazard) for device, hazard in connection.execute(query)}
+
+
 def _current(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[StoredHazard]:
+    return _versions(connection, which & hazard_versions.c.valid_to.is_(None))
+
+
+def _versions(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[StoredHazard]:
     query = (
         sa.select(hazards, hazard_versions, hazards.c.carrier_id.label("carried_by"))
         .join(hazard_versions)
-        .where(which, hazard_versions.c.valid_to.is_(None))
+        .where(which)
         .order_by(hazards.c.id)
     )
     return [

@@ -25,7 +25,7 @@ class ModelScores(NamedTuple):
 def add_scores(
     connection: sa.Connection, site_id: int, model: str, step_s: float, tallies: Mapping[Key, Tally]
 ) -> None:
-    """Only the holder of the site's lease may call this: it reads, adds and writes back."""
+    """It reads, adds and writes back, so the caller must hold the site's lease or its lock."""
     if not tallies:
         return
     totals = {(k.period, k.hazard): Tally(t.horizons, t.counts.copy()) for k, t in tallies.items()}

@@ -1,18 +1,19 @@
 """Sites."""
 
-import zoneinfo
 from datetime import datetime
-from functools import cache
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 import sqlalchemy as sa
 from msgspec import Meta, Struct
 
+from banksman.ml.errors import InputError, blaming
 from banksman.ml.forecasters.catalogue import DEFAULT_MODEL, MODEL_NAMES
 from banksman.ml.frame import SiteFrame
-from banksman.ml.times import utc_moment
-from banksman.ml.validation import Latitude, Longitude, Name
+from banksman.ml.geojson import Geometry, checked_geometry, require_within
+from banksman.ml.times import time_zone, utc_moment
+from banksman.ml.validation import Latitude, Longitude, Name, Note
 from banksman.server.storage.database import DatabaseTime
 from banksman.server.storage.rows import all_as, one_as
 from banksman.server.storage.schema import learning, leases, site_events, sites
@@ -24,8 +25,21 @@ class SiteOptions(Struct, kw_only=True):
     name: Name
     timezone: str = "UTC"
     radius_m: Annotated[float, Meta(ge=10, le=50_000)] = 5000.0
+    # Until one is drawn, the boundary is a circle of `radius_m`.
+    boundary: Geometry | None = None
     model: str = DEFAULT_MODEL
     learns_routes: bool = True
+    trial: bool = False
+    pseudonyms: bool = False
+    track_days: Annotated[int, Meta(ge=1, le=3650)] = 30
+    alert_days: Annotated[int, Meta(ge=1, le=3650)] = 365
+    lost_after_s: Annotated[int, Meta(ge=5, le=3600)] = 120
+    escalate_after_s: Annotated[int, Meta(ge=1, le=3600)] = 120
+    longest_shift_h: Annotated[float, Meta(ge=1, le=48)] = 14.0
+    tile_url: Annotated[
+        str, Meta(pattern=r"\A(https://([{]s[}]\.)?[A-Za-z0-9.:-]+/[!-~]{1,400})?\Z")
+    ] = ""
+    tile_credit: Note = ""
 
 
 class NewSite(SiteOptions, kw_only=True):
@@ -33,10 +47,20 @@ class NewSite(SiteOptions, kw_only=True):
     lon: Longitude
 
     def __post_init__(self) -> None:
-        if self.timezone not in _time_zones():
-            raise ValueError("timezone: not a known time zone, such as Europe/Amsterdam")
+        try:
+            time_zone(self.timezone)
+        except ValueError as error:
+            raise ValueError(f"timezone: {error}") from error
         if self.model not in MODEL_NAMES:
             raise ValueError(f"model: must be one of {', '.join(MODEL_NAMES)}")
+        if self.alert_days < self.track_days:
+            raise ValueError("alert_days: must be at least track_days")
+        if self.boundary is not None:
+            with blaming("boundary"):
+                self.boundary = checked_geometry(self.boundary)
+                if "Polygon" not in self.boundary["type"]:
+                    raise InputError("must be a polygon")
+                require_within(self.boundary, SiteFrame(self.lat, self.lon), self.radius_m)
 
 
 class Site(SiteOptions, kw_only=True):
@@ -56,6 +80,15 @@ class Site(SiteOptions, kw_only=True):
         """As events and scores name it."""
         return f"routes-{self.model_version}" if self.uses_own_model else self.model
 
+    @property
+    def scored_as(self) -> str:
+        """A trial's scores are kept apart: nobody heard the warnings, so none was heeded."""
+        return f"{self.model_name} (trial)" if self.trial else self.model_name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return time_zone(self.timezone)
+
     def frame(self) -> SiteFrame:
         return SiteFrame(self.lat, self.lon)
 
@@ -65,11 +98,6 @@ class SiteEvent(Struct):
     kind: str
     started_at: datetime
     ended_at: datetime
-
-
-@cache
-def _time_zones() -> set[str]:
-    return zoneinfo.available_timezones()
 
 
 def create_site(connection: sa.Connection, new: NewSite) -> Site:

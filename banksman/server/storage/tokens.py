@@ -1,32 +1,44 @@
-"""Bearer tokens. Only their digests are stored."""
+"""Bearer tokens and one-time codes. Only their digests are stored."""
 
 import hashlib
 import secrets
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from banksman.server.storage.schema import devices, tokens
+from banksman.server.storage.schema import codes, devices, sites, tokens
+
+CodeKind = Literal["enrolment", "gate", "set_up"]
 
 
 class DeviceIdentity(NamedTuple):
+    """All that the path of a fix needs to know about its sender."""
+
     device_id: int
     site_id: int
+    paused_from_s: float
+    paused_until_s: float
+    site_lat: float
+    site_lon: float
+    site_radius_m: float
 
 
-def digest_of(token: str) -> bytes:
-    """A token is 192 random bits, so a fast hash is enough."""
-    return hashlib.sha256(token.encode(errors="replace")).digest()
+def digest_of(secret: str) -> bytes:
+    """A secret here is at least 128 random bits, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
-def issue_token(connection: sa.Connection, device_id: int | None) -> str:
-    """A device's token or, with no device, an administrator's."""
+def issue_token(connection: sa.Connection, **holder: Any) -> str:
+    """For a `device_id`, which loses its old one; a `user_id`; or else an administrator."""
+    if "device_id" in holder:
+        revoke_device_token(connection, holder["device_id"])
     token = f"bk_{secrets.token_urlsafe(24)}"
-    connection.execute(tokens.insert().values(digest=digest_of(token), device_id=device_id))
+    connection.execute(tokens.insert().values(digest=digest_of(token), **holder))
     return token
 
 
-def revoke_device_tokens(connection: sa.Connection, device_id: int) -> None:
+def revoke_device_token(connection: sa.Connection, device_id: int) -> None:
     connection.execute(tokens.delete().where(tokens.c.device_id == device_id))
 
 
@@ -35,15 +47,46 @@ def revoke_token(connection: sa.Connection, token: str) -> bool:
     return bool(connection.execute(tokens.delete().where(mine)).rowcount)
 
 
-def is_administrator(connection: sa.Connection, digest: bytes) -> bool:
-    query = sa.select(tokens.c.id).where(tokens.c.digest == digest, tokens.c.device_id.is_(None))
-    return connection.scalar(query) is not None
-
-
 def device_identities(
     connection: sa.Connection, *, site_id: int | None = None, digest: bytes | None = None
 ) -> dict[bytes, DeviceIdentity]:
     """A site's device tokens, or the one with this digest."""
-    query = sa.select(tokens.c.digest, devices.c.id, devices.c.site_id).join_from(tokens, devices)
+    own = devices.c["id", "site_id", "paused_from_s", "paused_until_s"]
+    query = sa.select(tokens.c.digest, *own, *sites.c["lat", "lon", "radius_m"])
+    query = query.join_from(tokens, devices).join(sites)
     query = query.where(tokens.c.digest == digest if digest else devices.c.site_id == site_id)
     return {bytes(row[0]): DeviceIdentity(*row[1:]) for row in connection.execute(query)}
+
+
+def issue_code(
+    connection: sa.Connection,
+    kind: CodeKind,
+    lasts: timedelta,
+    site_id: int | None = None,
+    device_id: int | None = None,
+) -> tuple[str, datetime]:
+    """It replaces any earlier code for the same purpose."""
+    revoke_codes(connection, kind, site_id, device_id)
+    code, expires_at = secrets.token_urlsafe(16), datetime.now(UTC) + lasts
+    row = {"kind": kind, "site_id": site_id, "device_id": device_id, "expires_at": expires_at}
+    connection.execute(codes.insert().values(digest=digest_of(code), **row))
+    return code, expires_at
+
+
+def revoke_codes(
+    connection: sa.Connection, kind: CodeKind, site_id: int | None, device_id: int | None
+) -> None:
+    same = (codes.c.kind == kind) & (codes.c.site_id == site_id) & (codes.c.device_id == device_id)
+    connection.execute(codes.delete().where(same))
+
+
+def find_code(connection: sa.Connection, code: str) -> sa.Row[Any] | None:
+    query = codes.select().where(
+        codes.c.digest == digest_of(code), codes.c.expires_at > datetime.now(UTC)
+    )
+    return connection.execute(query).first()
+
+
+def spend_code(connection: sa.Connection, code_id: int) -> bool:
+    """False if someone else was quicker."""
+    return bool(connection.execute(codes.delete().where(codes.c.id == code_id)).rowcount)

@@ -1,48 +1,81 @@
-"""Who may call what. Every view must say, or the application does not start."""
+"""Who may call what. Every route must say, or it cannot be added."""
 
-from enum import Enum
-from typing import NoReturn
+import hmac
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Any, NoReturn
 
 from flask import abort, request
 
-from banksman.server.storage.tokens import DeviceIdentity, digest_of, is_administrator
+from banksman.server.storage.owners import OWNED_IDS, site_of
+from banksman.server.storage.rows import NotFoundError
+from banksman.server.storage.sites import Site, get_site
+from banksman.server.storage.tokens import DeviceIdentity, digest_of
+from banksman.server.storage.users import User, holder_of
 from banksman.server.web.services import services
 
 SESSION_COOKIE = "banksman_session"
+CSRF_HEADER = "X-CSRF-Token"
 
 
-class Access(Enum):
-    OPEN = "open"
-    DEVICE = "device"
-    ADMINISTRATOR = "administrator"
+class Access(IntEnum):
+    """From VIEWER up, each role can do all that the one before can."""
+
+    OPEN = 0
+    DEVICE = 1
+    VIEWER = 2
+    SUPERVISOR = 3
+    ADMINISTRATOR = 4
+
+    @classmethod
+    def of(cls, user: User) -> "Access":
+        return cls[user.role.upper()]
 
 
 def bearer_token() -> str | None:
     scheme, _, token = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() == "basic":  # as OwnTracks sends it
+        return request.authorization.password if request.authorization else None
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-def require_device() -> DeviceIdentity:
-    digest = digest_of(bearer_token() or "")
+def csrf_token() -> str:
+    """Only a page of ours can know it: it follows from a cookie that no script can read."""
+    return digest_of(f"csrf {request.cookies.get(SESSION_COOKIE, '')}").hex()
+
+
+def require_device(token: str | None) -> DeviceIdentity:
+    digest = digest_of(token or bearer_token() or "")
     identity = services().directory.device(digest)
     if identity is None:
-        _refuse(_is_administrator(digest), "this needs a device's token")
+        with services().database.reading() as connection:
+            _refuse(holder_of(connection, digest) is not None, "this needs a device's token")
     return identity
 
 
-def require_administrator() -> None:
-    # The console's cookie can only read, so no other site's page can act with it.
-    cookie = request.cookies.get(SESSION_COOKIE) if request.method in ("GET", "HEAD") else None
-    digest = digest_of(bearer_token() or cookie or "")
-    if not _is_administrator(digest):
-        _refuse(
-            services().directory.device(digest) is not None, "a device's token can only post fixes"
-        )
-
-
-def _is_administrator(digest: bytes) -> bool:
+def require_user(access: Access, ids: Mapping[str, Any]) -> tuple[User, Site | None]:
+    """The caller, and the site that the route's id belongs to."""
+    bearer = bearer_token()
+    digest = digest_of(bearer or request.cookies.get(SESSION_COOKIE, ""))
     with services().database.reading() as connection:
-        return is_administrator(connection, digest)
+        user = holder_of(connection, digest)
+        if user is None:
+            _refuse(
+                services().directory.device(digest) is not None, "a device's token cannot do this"
+            )
+        if not bearer and request.method not in ("GET", "HEAD"):
+            given = request.headers.get(CSRF_HEADER, "").encode()
+            if not hmac.compare_digest(given, csrf_token().encode()):
+                abort(403, f"a request with the session cookie needs the {CSRF_HEADER} header")
+        if Access.of(user) < access:
+            abort(403, f"this needs the {access.name.lower()} role")
+        for name in OWNED_IDS.intersection(ids):
+            site_id = site_of(connection, name, ids[name])
+            # Another site's things are not shown to exist.
+            if site_id is None or not user.has_site(site_id):
+                raise NotFoundError(f"there is no {name.removesuffix('_id')} {ids[name]}")
+            return user, get_site(connection, site_id)
+    return user, None
 
 
 def _refuse(is_known: bool, why_not: str) -> NoReturn:

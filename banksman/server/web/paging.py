@@ -3,13 +3,12 @@
 import base64
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from banksman.ml.errors import InputError
-from banksman.ml.validation import Value
 
 Item = TypeVar("Item")
 Moment = Annotated[datetime, Meta(tz=True)]
@@ -34,13 +33,18 @@ class Span(Struct, kw_only=True):
         start_s = self.start.timestamp() if self.start else 0.0
         return start_s, self.end.timestamp() if self.end else _FAR_FUTURE_S
 
+    def __post_init__(self) -> None:
+        for name, moment in [("start", self.start), ("end", self.end)]:
+            if moment and not 1971 <= moment.year <= 2200:
+                raise ValueError(f"{name}: must be between the years 1971 and 2200")
+
 
 class Paging(Span, kw_only=True):
     limit: Annotated[int, Meta(ge=1, le=1000)] = 100
     cursor: str | None = None
     next: str | None = None  # the same as `cursor`, under the name that the reply gives it
 
-    def position(self, wanted: type[Value]) -> Value | None:
+    def position(self, wanted: Any) -> Any:
         cursor = self.cursor or self.next
         try:
             return (

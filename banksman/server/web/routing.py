@@ -2,18 +2,24 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 import msgspec
-from flask import Flask, Response, abort, request
+from flask import Flask, abort, g, request
+from werkzeug import Response
 from werkzeug.routing import BaseConverter, IntegerConverter
 
 from banksman.ml.validation import convert
-from banksman.server.web.access import Access, require_administrator, require_device
+from banksman.server.storage.users import audit
+from banksman.server.web.access import Access, require_device, require_user
+from banksman.server.web.services import db
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 _encode = msgspec.json.Encoder().encode
+# Secrets, and what would outlive a worker's erasure or a pseudonym.
+_NEVER_AUDITED = {"password", "current_password", "url", "name", "note", "geometry", "boundary"}
 
 
 class Route(NamedTuple):
@@ -22,13 +28,21 @@ class Route(NamedTuple):
     access: Access
     status: int
     view: Callable[..., Any]
+    # For a view that reads its own body: a type that describes it, or a media type.
+    takes: object = None
+
+    @property
+    def hints(self) -> dict[str, Any]:
+        return get_type_hints(self.view, include_extras=True)
 
 
 class Routes:
     """A group of views.
 
-    A view's `body` is the request's JSON and its `query` the query string, each converted to the
-    annotated type; `device` is the caller. Any reply but a Response is sent as JSON.
+    A view is given what it names: `body` (the request's JSON) and `query`, each converted to its
+    annotation; the calling `device` or `user`; the `site` that its id belongs to; and the ids in
+    its path. Any reply but a Response is sent as JSON. Each change by a user is audited, in the
+    transaction that makes it.
     """
 
     def __init__(self, prefix: str = "/api/v1") -> None:
@@ -36,19 +50,20 @@ class Routes:
         self.routes: list[Route] = []
 
     def add(
-        self, method: str, path: str, access: Access, status: int = 200
+        self, method: str, path: str, access: Access, status: int = 200, takes: object = None
     ) -> Callable[[View], View]:
         def decorate(view: View) -> View:
-            self.routes.append(Route(method, self._prefix + path, access, status, view))
+            self.routes.append(Route(method, self._prefix + path, access, status, view, takes))
             return view
 
         return decorate
 
     def register(self, app: Flask) -> None:
-        app.url_map.converters.update(id=_IdConverter, alert=_AlertIdConverter)
+        app.url_map.converters.update(id=_IdConverter, key=_KeyConverter)
         for route in self.routes:
+            endpoint = f"{route.method} {route.path}"
             app.add_url_rule(
-                route.path, route.view.__name__, _handler(route), methods=[route.method]
+                route.path, endpoint, _handler(route), methods=[route.method], strict_slashes=False
             )
 
 
@@ -58,25 +73,31 @@ class _IdConverter(IntegerConverter):
     regex = r"[0-9]{1,9}"
 
 
-class _AlertIdConverter(BaseConverter):
-    regex = r"[0-9-]{5,40}"
+class _KeyConverter(BaseConverter):
+    """An alert's or an incident's id."""
+
+    regex = r"[0-9][0-9a-z-]{2,60}"
 
 
 def _handler(route: Route) -> Callable[..., Response]:
-    hints = get_type_hints(route.view, include_extras=True)
+    hints = route.hints
+    is_audited = route.access >= Access.VIEWER and route.method != "GET"
 
-    def handle(**arguments: Any) -> Response:
+    def handle(**offered: Any) -> Response:
         if route.access is Access.DEVICE:
-            arguments["device"] = require_device()
-        elif route.access is Access.ADMINISTRATOR:
-            require_administrator()
+            offered["device"] = require_device(offered.get("token"))
+        elif route.access is not Access.OPEN:
+            g.user, g.site = offered["user"], offered["site"] = require_user(route.access, offered)
         if "query" in hints:
-            given = {name: value for name, value in request.args.items() if value}
-            arguments["query"] = convert(given, hints["query"])
+            offered["query"] = convert({k: v for k, v in request.args.items() if v}, hints["query"])
         if "body" in hints:
-            body = read_json()
-            arguments["body"] = body if hints["body"] is object else convert(body, hints["body"])
-        reply = route.view(**arguments)
+            given = read_json()
+            offered["body"] = given if hints["body"] is object else convert(given, hints["body"])
+        with ExitStack() as g.resources:
+            reply = route.view(**{name: value for name, value in offered.items() if name in hints})
+            if is_audited:
+                site_id = g.site.id if g.site else None
+                audit(db(), g.user.username, site_id, route.view.__name__, _audited(offered))
         if isinstance(reply, Response):
             return reply
         if reply is None:
@@ -86,9 +107,18 @@ def _handler(route: Route) -> Callable[..., Response]:
     return handle
 
 
+def _audited(offered: dict[str, Any]) -> dict[str, Any]:
+    body = msgspec.to_builtins(offered.get("body", {}))
+    fields = body.get("properties") or body if isinstance(body, dict) else {}
+    ids = {name: value for name, value in offered.items() if isinstance(value, int | str)}
+    return ids | {
+        k: v for k, v in fields.items() if k.lower() not in _NEVER_AUDITED and len(str(v)) < 300
+    }
+
+
 def read_json() -> object:
     """Python's own parser, because it takes NaN: one bad number then costs only its own fix."""
     try:
-        return json.loads(request.get_data())
+        return json.loads(request.get_data() or "{}")
     except (ValueError, RecursionError) as error:
         abort(400, f"the body is not JSON: {error}")

@@ -8,7 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from banksman.server.storage import exchange, leases
+import sqlalchemy as sa
+
+from banksman.server.storage import exchange, late, leases, outbox
 from banksman.server.storage.database import UNAVAILABLE, Database
 from banksman.server.storage.sites import record_site_event
 from banksman.server.worker.site_runner import SiteRunner
@@ -23,6 +25,19 @@ _BROKEN_SITE_RETRY_S = 1.0
 # Fixes that have waited longer are history, and must not keep fresh ones waiting.
 _STALE_AFTER_S = 10.0
 _OUTAGE_AFTER_S = 2.0
+
+
+def _record_outage(connection: sa.Connection, site_id: int, since_s: float) -> None:
+    """One event for the site. What was stored meanwhile is evaluated afterwards, as late."""
+    now_s = time.time()
+    record_site_event(connection, site_id, "outage", since_s, now_s)
+    outbox.announce(
+        connection, site_id, "outage", {"summary": f"Warnings were off for {now_s - since_s:.0f} s"}
+    )
+    if since_s < now_s - _STALE_AFTER_S / 2:
+        late.queue_spans(
+            connection, [late.LateSpan(site_id, None, since_s, now_s - _STALE_AFTER_S / 2, now_s)]
+        )
 
 
 class LiveLoop:
@@ -110,7 +125,7 @@ class LiveLoop:
         with self._database.writing() as connection:
             leases.hold(connection, lease)
             if untended_s > _OUTAGE_AFTER_S:
-                record_site_event(connection, site_id, "outage", since_s, time.time())
+                _record_outage(connection, site_id, since_s)
         self._runners[site_id] = runner
 
     @contextmanager

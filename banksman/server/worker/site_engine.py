@@ -2,110 +2,110 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import sqlalchemy as sa
 
+from banksman.ml.arrays import Floats
 from banksman.ml.engine.alerts import Alert, Evidence
 from banksman.ml.engine.core import Engine
 from banksman.ml.engine.policy import Level
-from banksman.ml.forecasters.catalogue import by_name, from_bytes
-from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.hazards import Hazard
-from banksman.ml.reports import Kind, Report, project_reports
-from banksman.server.messages import Fix
-from banksman.server.storage import alerts, devices, exchange, hazards
-from banksman.server.storage.fixes import site_fixes
-from banksman.server.storage.models import model_content
-from banksman.server.storage.sites import Site, get_site
+from banksman.ml.reports import Report, project_reports
+from banksman.server.messages import Fix, Sighting
+from banksman.server.storage import alerts, devices, exchange, fixes
+from banksman.server.worker.layout import Layout, site_forecaster
 
-# Someone just outside the boundary can be walking at a hazard just inside it.
-BOUNDARY_MARGIN_M = 200.0
-
-forecaster_named = cache(by_name)
-
-
-def site_forecaster(connection: sa.Connection, site: Site) -> Forecaster:
-    if site.uses_own_model:
-        return from_bytes(model_content(connection, site.id, site.model_version)).placed(
-            site.frame()
-        )
-    return forecaster_named(site.model)
+# A machine with a tracker of its own is followed by that, and by its operator's phone otherwise.
+_OWN_TRACKER_SILENT_S = 5.0
+# Enough for a good forecast, and little enough to read back within a second.
+_RESTORED_HISTORY_S = 13.0
 
 
 class SiteEngine:
     def __init__(self, connection: sa.Connection, site_id: int) -> None:
-        self.site = get_site(connection, site_id)
-        self.frame = self.site.frame()
-        self.kinds: dict[int, Kind] = {}
-        self.hazard_versions: dict[int, int] = {}
-        self._hazards: dict[int, Hazard] = {}
-        boundary_m = self.site.radius_m + BOUNDARY_MARGIN_M
-        self.engine = Engine(site_forecaster(connection, self.site), {}, [], boundary_m=boundary_m)
-        self._load_layout(connection)
+        self.layout = Layout.load(connection, site_id)
+        self.engine = Engine(site_forecaster(connection, self.layout.site), {}, [])
+        self._own_fix_s: dict[int, float] = {}
+        self._configure()
 
     def reload(self, connection: sa.Connection) -> bool:
-        """Take up changed devices and hazards. False if the change needs a new engine."""
-        site = get_site(connection, self.site.id)
-        if _engine_settings(site) != _engine_settings(self.site):
+        """Take up changed devices, hazards and rules. False if the change needs a new engine."""
+        layout = Layout.load(connection, self.layout.site.id, self.layout)
+        if layout.site.scored_as != self.layout.site.scored_as:
             return False
-        self.site = site
-        self._load_layout(connection)
+        self.layout = layout
+        self._configure()
         return True
 
-    def restore(self, connection: sa.Connection, now_s: float) -> None:
-        site_id, forecaster = self.site.id, self.engine.forecaster
-        span_s = forecaster.history_steps * forecaster.step_s
+    def restore(self, connection: sa.Connection, seen: Sequence[Sighting], now_s: float) -> None:
+        site_id, kinds, since_s = (
+            self.layout.site.id,
+            self.layout.kinds,
+            now_s - _RESTORED_HISTORY_S,
+        )
         # In this order, a fix that is stored meanwhile is left to the inbox and evaluated once.
-        stored = site_fixes(connection, site_id, now_s - span_s, math.inf)
+        stored = fixes.fixes_between(connection, kinds, since_s, now_s + 60)
         waiting_from_s = exchange.oldest_waiting_s(connection, site_id)
-        history = self.reports([fix for fix in stored if fix.received_s < waiting_from_s])
+        history = self._projected(stored[stored[:, fixes.RECEIVED] < waiting_from_s])
         # A machine stays a hazard however long ago it was last seen.
         history += [
-            Report(s.device_id, s.time_s, s.time_s, _start_of(s.path), s.accuracy_m, s.speed_mps)
-            for s in exchange.load_snapshot(connection, site_id)
-            if s.device_id in self.kinds and s.time_s < now_s - span_s
+            Report(s.device_id, s.time_s, s.time_s, last_position(s), s.accuracy_m, s.speed_mps)
+            for s in seen
+            if s.device_id in kinds and s.path and s.time_s < since_s
         ]
         history.sort(key=lambda report: report.received_s)
         open_alerts = alerts.with_events(connection, alerts.open_alerts(connection, site_id))
         self.engine.restore(history, map(self._reopened, open_alerts), now_s)
         # This ends the alerts whose device or hazard was removed while no engine ran.
-        self.engine.configure(self.kinds, list(self._hazards.values()))
+        self._configure()
         for device, mu_m in devices.load_risk_factors(connection, site_id).items():
             self.engine.risk.restore(device, mu_m)
 
-    def reports(self, fixes: Sequence[Fix]) -> list[Report]:
-        """In site metres. A retired device's last fixes are left out."""
-        rows = np.array([fix for fix in fixes if fix.device_id in self.kinds], float).reshape(-1, 8)
-        return project_reports(self.frame, rows[:, 0].astype(int), rows[:, 1:])
+    def reports(self, arrived: Sequence[Fix]) -> tuple[list[Report], list[Fix]]:
+        """In site metres, and the fixes that operators' phones lent to their machines."""
+        kinds, operated = self.layout.kinds, self.layout.operated
+        kept, lent = [], []
+        for fix in arrived:
+            if (kind := kinds.get(fix.device_id)) is None:
+                continue  # retired a moment ago
+            if kind == "machine" and fix.time_s is not None:
+                self._own_fix_s[fix.device_id] = fix.received_s
+            machine = operated.get(fix.device_id)
+            if (
+                machine
+                and fix.received_s - self._own_fix_s.get(machine, -math.inf) > _OWN_TRACKER_SILENT_S
+            ):
+                lent.append(fix._replace(device_id=machine))
+                kept.append(lent[-1])
+            kept.append(fix)
+        return self._projected(np.array(kept, float).reshape(-1, len(Fix._fields))), lent
 
-    def _load_layout(self, connection: sa.Connection) -> None:
-        self.kinds = {each.id: each.kind for each in devices.list_devices(connection, self.site.id)}
-        stored = hazards.list_hazards(connection, self.site.id)
-        self._hazards = {
-            each.id: self._hazards[each.id]
-            if self.hazard_versions.get(each.id) == each.version
-            else each.spec.to_hazard(each.id, self.frame, each.carrier_id)
-            for each in stored
-        }
-        self.hazard_versions |= {each.id: each.version for each in stored}
-        self.engine.configure(self.kinds, list(self._hazards.values()))
+    def _projected(self, rows: Floats) -> list[Report]:
+        return project_reports(
+            self.layout.frame, rows[:, 0].astype(int), rows[:, 1 : len(Fix._fields)]
+        )
+
+    def _configure(self) -> None:
+        self.engine.configure(
+            self.layout.kinds, list(self.layout.hazards.values()), self.layout.rules
+        )
 
     def _reopened(self, stored: alerts.StoredAlert) -> Alert:
         event = stored.events[-1]
-        position = complex(self.frame.to_metres(event.lat, event.lon))
+        position = complex(self.layout.frame.to_metres(event.lat, event.lon))
         evidence = Evidence(
             [position], None, event.distance_m, 0j, event.probability, None, 0.0, False
         )
-        hazard = self._hazards.get(stored.hazard_id) or Hazard(stored.hazard_id, stored.hazard)
-        level, peak = (Level[name.upper()] for name in (event.level, stored.level))
-        return Alert(stored.device_id, hazard, stored.started_at.timestamp(), evidence, level, peak)
+        hazard = self.layout.hazards.get(stored.hazard_id) or Hazard(
+            stored.hazard_id, stored.hazard
+        )
+        alert = Alert(stored.device_id, hazard, stored.started_at.timestamp(), evidence)
+        names = event.level, stored.level, stored.heard_level
+        alert.level, alert.peak, alert.heard_peak = (Level[name.upper()] for name in names)
+        alert.exemption = event.exemption
+        return alert
 
 
-def _engine_settings(site: Site) -> tuple[object, ...]:
-    return site.model_name, site.radius_m
-
-
-def _start_of(path: bytes) -> complex:
-    return complex(np.frombuffer(path, complex)[0])
+def last_position(sighting: Sighting) -> complex:
+    return complex(np.frombuffer(sighting.path, complex)[0]) if sighting.path else 0j

@@ -1,29 +1,28 @@
 """Runs one leased site: evaluates its inbox, and writes what follows in one transaction."""
 
 import time
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import sqlalchemy as sa
 
 from banksman.ml.engine.core import Output
-from banksman.ml.engine.risk import Margins
-from banksman.ml.scoring.episode_scorer import EpisodeScorer
-from banksman.ml.scoring.forecast_scorer import ForecastScorer
-from banksman.ml.scoring.ledger import Ledger
+from banksman.ml.reports import Report
 from banksman.server.storage import exchange, leases
 from banksman.server.storage.database import Database
-from banksman.server.storage.devices import save_risk_factors
-from banksman.server.storage.scores import HOUR_S, add_scores
-from banksman.server.worker.outputs import sightings, store_events, verdict_for
+from banksman.server.storage.fixes import store_fixes
+from banksman.server.worker.alert_rows import store_events
+from banksman.server.worker.device_watch import DeviceWatch
+from banksman.server.worker.duty import Duty
+from banksman.server.worker.replies import verdict_for
+from banksman.server.worker.score_keeper import ScoreKeeper
 from banksman.server.worker.site_engine import SiteEngine
 
 # A fix is stamped a little before it reaches the inbox, so the engine's clock stays behind.
 _TICK_LAG_S = 1.0
-_SNAPSHOT_EVERY_S = 0.45
-_SNAPSHOT_S_PER_DEVICE = 0.001
-# After this long with no report, nobody's coverage changes any more.
-_SETTLED_AFTER_S = 8.0
-_SCORE_EVERY_S = 1.0
-_TALLIES_AT_ONCE = 25
+_SNAPSHOT_EVERY_S = 0.4
+_SNAPSHOT_S_PER_DEVICE = 0.0008
+_CHORES_EVERY_S = 1.0
 
 
 class SiteRunner:
@@ -32,94 +31,93 @@ class SiteRunner:
     def __init__(self, database: Database, lease: leases.Lease) -> None:
         self.lease = lease
         self._database = database
-        self._heard_s = self._scored_s = self._shown_s = 0.0
+        self._chores_s = 0.0
         self._start()
 
     def evaluate(self, batches: Sequence[exchange.Batch]) -> None:
         self.follow(max(batch.site_version for batch in batches))
-        fixes = {batch.id: batch.fixes() for batch in batches}
-        arrived = sorted((fix for own in fixes.values() for fix in own), key=lambda f: f.received_s)
-        output = self._site.engine.step(self._site.reports(arrived), arrived[-1].received_s)
-        self._heard_s = now_s = time.time()
+        posts = {batch.id: batch.post() for batch in batches}
+        arrived = sorted(
+            (fix for post in posts.values() for fix in post.fixes), key=lambda f: f.received_s
+        )
+        reports, lent = self._site.reports(arrived)
+        output = self._step(reports, arrived[-1].received_s)
+        now_s = time.time()
         answers = {
             batch_id: {
-                device: verdict_for(self._site.engine, device, now_s)
-                for device in {fix.device_id for fix in own}
+                device: verdict_for(self._site, device, now_s)
+                for device in {f.device_id for f in post.fixes}
             }
-            for batch_id, own in fixes.items()
+            for batch_id, post in posts.items()
         }
-        with self._database.writing() as connection:
-            leases.hold(connection, self.lease)
-            store_events(connection, self._site, output.events)
+        with self._writing(output) as connection:
             exchange.answer_batches(connection, answers)
-        self._observe(output)
+            store_fixes(connection, [(fix, fix.time_s) for fix in lent if fix.time_s])
+        self._watch.observe(
+            (note for post in posts.values() for note in post.notes), reports, output.findings
+        )
+        self._scores.observe(output)
 
     def follow(self, site_version: int) -> None:
-        if site_version > self._site.site.version:
-            with self._database.reading() as connection:
-                reloaded = self._site.reload(connection)
-            if not reloaded:
-                self.finish()
-                self._start()
+        if site_version <= self._site.layout.site.version:
+            return
+        with self._database.reading() as connection:
+            reloaded = self._site.reload(connection)
+        if reloaded:
+            self._duty.follow(self._site.layout, time.time())
+            self._watch.is_settled = False
+        else:
+            self.finish()
+            self._start()
 
     def tick(self) -> None:
         """Notice silence, and write what can wait a moment."""
-        now_s, engine = time.time(), self._site.engine
-        output = engine.step([], now_s - _TICK_LAG_S)
-        self._observe(output)
-        is_scoring = now_s - self._scored_s >= _SCORE_EVERY_S
+        now_s, layout = time.time(), self._site.layout
+        output = self._step([], now_s - _TICK_LAG_S)
+        self._scores.observe(output)
+        every_s = max(_SNAPSHOT_EVERY_S, _SNAPSHOT_S_PER_DEVICE * len(layout.kinds))
+        is_showing = not self._watch.is_settled and now_s >= self._watch.taken_s + every_s
+        # Never both in one tick: fixes are waiting meanwhile.
+        is_scoring = not is_showing and now_s >= self._chores_s + _CHORES_EVERY_S
         if is_scoring:
-            self._scored_s = now_s
-            for scorer in self._scorers:
-                scorer.settle(engine.now_s)
-        every_s = max(_SNAPSHOT_EVERY_S, _SNAPSHOT_S_PER_DEVICE * len(self._site.kinds))
-        is_showing = (
-            self._shown_s + every_s <= now_s and self._shown_s < self._heard_s + _SETTLED_AFTER_S
-        )
-        has_scores = is_scoring and bool(self._ledger.tallies or self._unsaved_mu)
-        if output.events or is_showing or has_scores:
-            self._save(output, is_showing, _TALLIES_AT_ONCE if has_scores else 0)
+            self._chores_s = now_s
+            self._scores.settle()
+            self._duty.tick(layout, now_s)
+        is_scoring &= self._scores.has_news
+        if output.events or self._duty.has_news or is_showing or is_scoring:
+            with self._writing(output) as connection:
+                if is_showing:
+                    self._watch.save(connection, self._site, self._duty.shifts, now_s)
+                if is_scoring:
+                    self._scores.save(connection)
 
     def finish(self) -> None:
         """Write all that is still only in memory."""
-        for scorer in self._scorers:
-            scorer.finish(self._site.engine.now_s)
-        self._save(self._site.engine.step([], self._site.engine.now_s), True, None)
+        self._scores.finish()
+        with self._writing(self._step([], self._site.engine.now_s)) as connection:
+            self._watch.save(connection, self._site, self._duty.shifts, time.time())
+            self._scores.save(connection)
 
     def _start(self) -> None:
         now_s = time.time()
         with self._database.reading() as connection:
+            seen = exchange.load_snapshot(connection, self.lease.site_id)
             self._site = SiteEngine(connection, self.lease.site_id)
-            self._site.restore(connection, now_s)
-        forecaster = self._site.engine.forecaster
-        self._ledger = Ledger(forecaster.horizon_steps, HOUR_S, by_device=False)
-        self._scorers = ForecastScorer(self._ledger, forecaster), EpisodeScorer(self._ledger)
-        self._unsaved_mu: dict[int, Margins] = {}
-        self._heard_s = now_s
+            self._site.restore(connection, seen, now_s)
+            self._duty = Duty(connection, self._site.layout, seen, now_s)
+        self._watch = DeviceWatch(seen, now_s)
+        self._scores = ScoreKeeper(self._site)
 
-    def _observe(self, output: Output) -> None:
-        for scorer in self._scorers:
-            scorer.observe(output, self._site.engine.zones)
-        self._unsaved_mu.update((step.device, step.mu) for step in output.risk_steps)
+    def _step(self, reports: Sequence[Report], now_s: float) -> Output:
+        output = self._site.engine.step(reports, now_s)
+        self._duty.observe(self._site.layout, reports, output)
+        return output
 
-    def _save(self, output: Output, with_snapshot: bool, most_tallies: int | None) -> None:
-        site, now_s = self._site.site, time.time()
-        seen = sightings(self._site, now_s) if with_snapshot else None
-        waiting = self._ledger.tallies
-        tallies = {key: waiting.pop(key) for key in list(islice(waiting, most_tallies))}
+    @contextmanager
+    def _writing(self, output: Output) -> Iterator[sa.Connection]:
         with self._database.writing() as connection:
             leases.hold(connection, self.lease)
-            store_events(connection, self._site, output.events)
-            if seen is not None:
-                exchange.save_snapshot(connection, site.id, now_s, seen)
-                self._shown_s = now_s
-            if most_tallies != 0:
-                add_scores(
-                    connection,
-                    site.id,
-                    site.model_name,
-                    self._site.engine.forecaster.step_s,
-                    tallies,
-                )
-                save_risk_factors(connection, self._unsaved_mu)
-                self._unsaved_mu = {}
+            store_events(connection, self._site.layout, output.events)
+            if self._duty.has_news:
+                self._duty.save(connection, self._site.layout)
+            yield connection

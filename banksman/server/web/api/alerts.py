@@ -1,46 +1,154 @@
-"""The alert history."""
+"""The alert history, and replays of the past."""
+
+from datetime import date, datetime
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta, Struct
+from werkzeug import Response
 
 from banksman.ml.engine.alerts import Outcome
-from banksman.ml.validation import Name
+from banksman.ml.errors import InputError
+from banksman.ml.validation import Latitude, Longitude, Name, Note
 from banksman.server.messages import LevelName
-from banksman.server.storage import alerts
-from banksman.server.storage.alerts import AlertFilter, StoredAlert
-from banksman.server.storage.rows import NotFoundError
-from banksman.server.storage.sites import get_site
+from banksman.server.review import exports
+from banksman.server.review.period import Days
+from banksman.server.review.replay import Replay, replay_alert, replay_site
+from banksman.server.storage import alerts, near_misses
+from banksman.server.storage.alerts import AlertFilter, Play, Review, StoredAlert
+from banksman.server.storage.near_misses import NearMiss
+from banksman.server.storage.sites import Site
+from banksman.server.storage.users import User
 from banksman.server.web.access import Access
 from banksman.server.web.paging import Id, Moment, Page, Paging
 from banksman.server.web.routing import Routes
-from banksman.server.web.services import services
+from banksman.server.web.services import db, services
 
 routes = Routes()
 
 
 class AlertQuery(Paging, kw_only=True):
+    """Days are the site's. `level` is the highest that was heard; `sounded` leaves out buffer."""
+
+    first_day: date | None = None
+    last_day: date | None = None
     device_id: Id | None = None
     hazard_id: Id | None = None
     level: LevelName | None = None
     outcome: Outcome | None = None
+    sounded: bool = False
+
+    def wanted(self, site: Site) -> AlertFilter:
+        wanted = msgspec.convert(self, AlertFilter, from_attributes=True)
+        period = Days(first_day=self.first_day, last_day=self.last_day).period(site.zone)
+        wanted.start = period.start if self.first_day else wanted.start
+        wanted.end = period.end if self.last_day else wanted.end
+        return wanted
+
+    def find(self, site: Site) -> Page[StoredAlert]:
+        before = self.position(tuple[Moment, Name])
+        found = alerts.find_alerts(db(), site.id, self.wanted(site), before, self.limit + 1)
+        return self.page(found, lambda alert: (alert.started_at, alert.id))
 
 
-@routes.add("GET", "/sites/<id:site_id>/alerts", Access.ADMINISTRATOR)
-def list_alerts(site_id: int, query: AlertQuery) -> Page[StoredAlert]:
+class Judgement(Struct):
+    review: Review | None
+
+
+class ReplayQuery(Struct):
+    """`at` is the middle of the replay. With no offset, it is in the site's time zone."""
+
+    at: datetime
+    seconds: Annotated[float, Meta(ge=10, le=240)] = 60.0
+
+
+class NewNearMiss(Struct):
+    happened_at: datetime
+    lat: Latitude
+    lon: Longitude
+    note: Note
+
+
+@routes.add("GET", "/sites/<id:site_id>/alerts", Access.VIEWER)
+def list_alerts(site: Site, query: AlertQuery) -> Page[StoredAlert]:
     """List a site's alerts with their events, newest first."""
-    wanted = msgspec.convert(query, AlertFilter, from_attributes=True)
-    before = query.position(tuple[Moment, Name])
-    with services().database.reading() as connection:
-        get_site(connection, site_id)
-        found = alerts.find_alerts(connection, site_id, wanted, before, query.limit + 1)
-        alerts.with_events(connection, found)
-    return query.page(found, lambda alert: (alert.started_at, alert.id))
+    page = query.find(site)
+    alerts.with_events(db(), page.items)
+    return page
 
 
-@routes.add("GET", "/alerts/<alert:alert_id>", Access.ADMINISTRATOR)
+@routes.add("GET", "/sites/<id:site_id>/alerts.csv", Access.VIEWER)
+def export_alerts_as_csv(site: Site, query: AlertQuery) -> Response:
+    """Download every alert that matches, with times in the site's zone."""
+    rows = exports.alerts_as_csv(services().database, site, query.wanted(site))
+    return Response(
+        rows,
+        mimetype="text/csv",
+        headers={"Content-Disposition": "attachment; filename=alerts.csv"},
+    )
+
+
+@routes.add("GET", "/sites/<id:site_id>/alerts.geojson", Access.VIEWER)
+def export_alerts_as_geojson(site: Site, query: AlertQuery) -> Response:
+    """Download every alert that matches, as points."""
+    features = exports.alerts_as_geojson(services().database, site, query.wanted(site))
+    attachment = {"Content-Disposition": "attachment; filename=alerts.geojson"}
+    return Response(features, mimetype="application/geo+json", headers=attachment)
+
+
+@routes.add("GET", "/alerts/<key:alert_id>", Access.VIEWER)
 def get_alert(alert_id: str) -> StoredAlert:
     """Read an alert, with the forecast and model behind each change of level."""
-    with services().database.reading() as connection:
-        found = alerts.with_events(connection, alerts.alerts_by_id(connection, [alert_id]))
-    if not found:
-        raise NotFoundError(f"there is no alert {alert_id}")
-    return found[0]
+    return alerts.get_alert(db(), alert_id)
+
+
+@routes.add("GET", "/alerts/<key:alert_id>/plays", Access.VIEWER)
+def list_plays(alert_id: str) -> Page[Play]:
+    """List the phones that confirmed sounding an alert."""
+    return Page(alerts.plays_of(db(), alert_id))
+
+
+@routes.add("GET", "/alerts/<key:alert_id>/replay", Access.VIEWER)
+def get_alert_replay(site: Site, alert_id: str) -> Replay:
+    """The half minute around an alert. It outlives the site's other tracks."""
+    return replay_alert(db(), site, alerts.get_alert(db(), alert_id))
+
+
+@routes.add("PUT", "/alerts/<key:alert_id>/review", Access.SUPERVISOR)
+def review_alert(alert_id: str, body: Judgement) -> Judgement:
+    """Mark an alert real or false."""
+    alerts.review_alert(db(), alert_id, body.review)
+    return body
+
+
+@routes.add("GET", "/sites/<id:site_id>/replay", Access.SUPERVISOR)
+def get_site_replay(site: Site, query: ReplayQuery) -> Replay:
+    """Any past time, with the hazards and each device's coverage as they then stood."""
+    return replay_site(db(), site, _in_zone(query.at, site, "at"), query.seconds)
+
+
+@routes.add("POST", "/sites/<id:site_id>/near-misses", Access.SUPERVISOR, 201)
+def log_near_miss(user: User, site: Site, body: NewNearMiss) -> NearMiss:
+    """Log a near miss. The two minutes on each side of it are then kept from pruning."""
+    body.happened_at = _in_zone(body.happened_at, site, "happened_at")
+    return near_misses.log_near_miss(
+        db(), site_id=site.id, logged_by=user.username, **msgspec.structs.asdict(body)
+    )
+
+
+@routes.add("GET", "/sites/<id:site_id>/near-misses", Access.VIEWER)
+def list_near_misses(site_id: int) -> Page[NearMiss]:
+    """List the logged near misses, newest first."""
+    return Page(near_misses.list_near_misses(db(), site_id))
+
+
+@routes.add("DELETE", "/near-misses/<id:near_miss_id>", Access.ADMINISTRATOR, 204)
+def delete_near_miss(near_miss_id: int) -> None:
+    """Delete a near miss, which lets its tracks expire."""
+    near_misses.delete_near_miss(db(), near_miss_id)
+
+
+def _in_zone(moment: datetime, site: Site, name: str) -> datetime:
+    if not 2000 <= moment.year <= 2200:
+        raise InputError(f"{name}: must be between the years 2000 and 2200")
+    return moment if moment.tzinfo else moment.replace(tzinfo=site.zone)

@@ -1,21 +1,30 @@
 """Workers and machines."""
 
-import msgspec
-from msgspec import Struct
+from datetime import datetime
+from typing import Any
 
-from banksman.ml.errors import InputError
+import msgspec
+from flask import request
+from msgspec import Struct
+from werkzeug import Response
+
+from banksman.ml.errors import InputError, blaming
 from banksman.ml.hazard_spec import HazardSpec, ZoneOptions
 from banksman.ml.reports import Kind
 from banksman.ml.validation import Name, convert
-from banksman.server.storage import devices, hazards, tokens
+from banksman.server.review.exports import device_as_json
+from banksman.server.storage import devices, tokens
 from banksman.server.storage.devices import Device
-from banksman.server.storage.sites import change_site, get_site
+from banksman.server.storage.sites import Site, change_site
 from banksman.server.web.access import Access
+from banksman.server.web.api.hazards import Imported
 from banksman.server.web.paging import Page
 from banksman.server.web.routing import Routes
-from banksman.server.web.services import services
+from banksman.server.web.services import db, forget_token, services
 
 routes = Routes()
+
+MOST_IMPORTED = 5000
 
 
 class NewDevice(ZoneOptions, kw_only=True):
@@ -23,6 +32,13 @@ class NewDevice(ZoneOptions, kw_only=True):
 
     name: Name
     kind: Kind = "worker"
+    category: Name | None = None
+
+    def create(self, site_id: int, expires_at: datetime | None = None) -> tuple[int, int | None]:
+        carries = (
+            convert(msgspec.structs.asdict(self), HazardSpec) if self.kind == "machine" else None
+        )
+        return devices.create_device(db(), site_id, self.name, carries, self.category, expires_at)
 
 
 class EnrolledDevice(Device):
@@ -38,62 +54,137 @@ class DeviceDetail(Device):
     risk_factor_m: list[float]
 
 
+class DeviceChange(Struct, forbid_unknown_fields=True):
+    name: Name | None = None
+    category: Name | None = None
+
+
 class NewToken(Struct):
     token: str
 
 
-@routes.add("POST", "/sites/<id:site_id>/devices", Access.ADMINISTRATOR, 201)
+@routes.add("POST", "/sites/<id:site_id>/devices", Access.SUPERVISOR, 201)
 def create_device(site_id: int, body: NewDevice) -> EnrolledDevice:
     """Add a worker, or a machine with the hazard that it carries."""
-    with services().database.writing() as connection:
-        get_site(connection, site_id)
-        change_site(connection, site_id)
-        device = devices.create_device(connection, site_id, body.name, body.kind)
-        hazard_id = None
-        if body.kind == "machine":
-            spec = convert(msgspec.structs.asdict(body), HazardSpec)
-            hazard_id = hazards.create_hazard(connection, site_id, spec, device.id)
-        token = tokens.issue_token(connection, device.id)
-    return EnrolledDevice(**msgspec.structs.asdict(device), token=token, hazard_id=hazard_id)
+    change_site(db(), site_id)
+    device_id, hazard_id = body.create(site_id)
+    token = tokens.issue_token(db(), device_id=device_id)
+    return EnrolledDevice(**_public(device_id), token=token, hazard_id=hazard_id)
 
 
-@routes.add("GET", "/sites/<id:site_id>/devices", Access.ADMINISTRATOR)
+@routes.add("POST", "/sites/<id:site_id>/devices/import", Access.SUPERVISOR, 201, takes="text/csv")
+def import_devices(site_id: int) -> Imported:
+    """Add everyone in a CSV with `name` and optionally `kind` and `radius_m`: all, or none.
+
+    A name that the site already has is skipped.
+    """
+    from banksman.ml.files.roster import parse_roster  # it brings pandas
+
+    rows = parse_roster(request.get_data())
+    if len(rows) > MOST_IMPORTED:
+        raise InputError(f"a list holds at most {MOST_IMPORTED} names")
+    change_site(db(), site_id)
+    names, skipped = {name.casefold() for name in devices.real_names(db(), site_id)}, []
+    for line, row in rows.items():
+        with blaming(f"line {line}"):
+            new = convert(row, NewDevice)
+            if new.name.casefold() in names:
+                skipped.append(f"line {line}: {new.name} is already on the site")
+            else:
+                names.add(new.name.casefold())
+                new.create(site_id)
+    return Imported(len(rows) - len(skipped), skipped)
+
+
+@routes.add("GET", "/sites/<id:site_id>/devices", Access.VIEWER)
 def list_devices(site_id: int) -> Page[Device]:
     """List the devices in service."""
-    with services().database.reading() as connection:
-        get_site(connection, site_id)
-        return Page(devices.list_devices(connection, site_id))
+    return Page(
+        msgspec.convert(devices.list_devices(db(), site_id), list[Device], from_attributes=True)
+    )
 
 
-@routes.add("GET", "/devices/<id:device_id>", Access.ADMINISTRATOR)
+@routes.add("GET", "/devices/<id:device_id>", Access.SUPERVISOR)
 def get_device(device_id: int) -> DeviceDetail:
-    """Read a device."""
-    with services().database.reading() as connection:
-        device = msgspec.structs.asdict(devices.get_device(connection, device_id))
-        return DeviceDetail(**device, risk_factor_m=devices.risk_factor_of(connection, device_id))
+    """Read a device, with its risk factor."""
+    return DeviceDetail(**_public(device_id), risk_factor_m=devices.risk_factor_of(db(), device_id))
 
 
-@routes.add("POST", "/devices/<id:device_id>/token", Access.ADMINISTRATOR, 201)
+@routes.add("PATCH", "/devices/<id:device_id>", Access.SUPERVISOR)
+def change_device(site: Site, device_id: int, body: DeviceChange) -> Device:
+    """Rename a device, or change the type that it is counted under."""
+    if values := {name: value for name, value in msgspec.structs.asdict(body).items() if value}:
+        change_site(db(), site.id)
+        devices.change_device(db(), device_id, **values)
+    return Device(**_public(device_id))
+
+
+@routes.add("POST", "/devices/<id:device_id>/token", Access.SUPERVISOR, 201)
 def replace_token(device_id: int) -> NewToken:
     """Revoke a device's token, and issue another."""
-    with services().database.writing() as connection:
-        device = devices.get_device(connection, device_id)
-        if device.retired_at:
-            raise InputError(f"device {device_id} is retired")
-        change_site(connection, device.site_id)
-        tokens.revoke_device_tokens(connection, device_id)
-        token = tokens.issue_token(connection, device_id)
-    services().directory.forget(device_id)
-    return NewToken(token)
+    return NewToken(reissue_token(device_id))
 
 
-@routes.add("DELETE", "/devices/<id:device_id>", Access.ADMINISTRATOR, 204)
-def retire_device(device_id: int) -> None:
+@routes.add("DELETE", "/devices/<id:device_id>/token", Access.SUPERVISOR, 204)
+def revoke_token(site: Site, device_id: int) -> None:
+    """Revoke a device's token and any unused enrolment code, as when a phone is lost."""
+    change_site(db(), site.id)
+    tokens.revoke_device_token(db(), device_id)
+    tokens.revoke_codes(db(), "enrolment", site.id, device_id)
+    forget_token(device_id)
+
+
+@routes.add("POST", "/devices/<id:device_id>/end-shift", Access.SUPERVISOR, 204)
+def end_shift_of(site: Site, device_id: int) -> None:
+    """End a device's shift, so that its silence raises no incident."""
+    change_site(db(), site.id)
+    devices.end_shift(db(), device_id)
+
+
+@routes.add("DELETE", "/devices/<id:device_id>", Access.SUPERVISOR, 204)
+def retire_device(site: Site, device_id: int) -> None:
     """Take a device out of service, with its token and what it carries. Its history stays."""
-    with services().database.writing() as connection:
-        change_site(connection, devices.get_device(connection, device_id).site_id)
-        devices.retire_device(connection, device_id)
-        tokens.revoke_device_tokens(connection, device_id)
-        for hazard in hazards.hazards_carried_by(connection, device_id):
-            hazards.retire_hazard(connection, hazard.id)
-    services().directory.forget(device_id)
+    change_site(db(), site.id)
+    devices.retire_device(db(), device_id)
+    forget_token(device_id)
+
+
+@routes.add("POST", "/devices/<id:device_id>/reveal", Access.SUPERVISOR)
+def reveal_name(device_id: int) -> dict[str, str]:
+    """Give the name behind a pseudonym. Each reveal is in the audit log."""
+    return {"name": devices.real_name(db(), device_id)}
+
+
+@routes.add("POST", "/devices/<id:device_id>/export", Access.ADMINISTRATOR)
+def export_device(site: Site, device_id: int) -> Response:
+    """Download all that is held about a device. It is a POST because it is audited."""
+    attachment = {"Content-Disposition": f"attachment; filename=device-{device_id}.json"}
+    return Response(
+        device_as_json(services().database, site.id, device_id),
+        headers=attachment,
+        mimetype="application/json",
+    )
+
+
+@routes.add("POST", "/devices/<id:device_id>/erase", Access.ADMINISTRATOR, 202)
+def erase_worker(site: Site, device_id: int) -> dict[str, str]:
+    """Erase a worker: the name at once, and all else that is held of them soon after."""
+    if devices.get_device(db(), device_id).kind != "worker":
+        raise InputError("a machine cannot be erased, as other people's alerts name it: retire it")
+    retire_device(site, device_id)
+    devices.change_device(db(), device_id, name="Erased", awaits_erasure=True)
+    return {"status": "erasing"}
+
+
+def reissue_token(device_id: int) -> str:
+    device = devices.get_device(db(), device_id)
+    if device.retired_at:
+        raise InputError(f"device {device_id} is retired")
+    change_site(db(), device.site_id)
+    forget_token(device_id)
+    return tokens.issue_token(db(), device_id=device_id)
+
+
+def _public(device_id: int) -> dict[str, Any]:
+    device = devices.get_device(db(), device_id)
+    return {name: getattr(device, name) for name in Device.__struct_fields__}

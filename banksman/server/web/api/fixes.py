@@ -1,23 +1,28 @@
 """Posting fixes, and reading them back."""
 
+import math
 from datetime import datetime
+from typing import Annotated
 
-from flask import Response
-from msgspec import Struct
+from flask import request
+from msgspec import Meta, Struct
+from werkzeug import Response
 
 from banksman.ml.times import utc_moment
-from banksman.server.ingest.parsing import Rejection, parse_fixes
+from banksman.server.ingest.parsing import PostedFix, Rejection, parse_fixes
 from banksman.server.messages import Verdict
-from banksman.server.storage.devices import get_device
-from banksman.server.storage.fixes import page_of_fixes
+from banksman.server.storage import fixes
 from banksman.server.storage.tokens import DeviceIdentity
 from banksman.server.web.access import Access
 from banksman.server.web.paging import Page, Paging
 from banksman.server.web.problems import problem
 from banksman.server.web.routing import Routes
-from banksman.server.web.services import services
+from banksman.server.web.services import db, services
 
 routes = Routes()
+
+_MOST_REJECTIONS_LISTED = 1000
+_Position = tuple[Annotated[float, Meta(ge=0, le=2e10)], float, float, float]
 
 
 class Reply(Verdict):
@@ -28,10 +33,11 @@ class Reply(Verdict):
 
 
 class StoredFix(Struct):
-    """`t` is by the device's own clock, and `time` is corrected."""
+    """`t` is by the device's own clock, and `time` is `t` plus `correction_s`."""
 
     t: float
     time: datetime
+    correction_s: float
     received_at: datetime
     lat: float
     lon: float
@@ -40,36 +46,40 @@ class StoredFix(Struct):
     bearing: float | None
 
 
-@routes.add("POST", "/fixes", Access.DEVICE)
+@routes.add("POST", "/fixes", Access.DEVICE, takes=PostedFix | list[PostedFix])
 def post_fixes(device: DeviceIdentity, body: object) -> Reply | Response:
     """Post a fix, a list of them, or an empty list as a heartbeat."""
-    observations, rejected = parse_fixes(body)
-    if rejected and not observations:
+    upload, rejected = parse_fixes(
+        body, "page" if "HTTP_X_BANKSMAN_PAGE" in request.environ else "api"
+    )
+    rejected = rejected[:_MOST_REJECTIONS_LISTED]
+    if rejected and not upload.observations:
         return problem(422, rejected[0].detail, rejected[0].field, rejected)
-    verdict = services().receiver.receive(device, observations)
+    verdict = services().receiver.receive(device, upload)
     state = verdict.evaluated, verdict.coverage, verdict.reason, verdict.alerts
-    return Reply(*state, len(observations), rejected)
+    return Reply(*state, len(upload.observations), rejected)
 
 
-@routes.add("GET", "/devices/<id:device_id>/fixes", Access.ADMINISTRATOR)
+@routes.add("GET", "/devices/<id:device_id>/fixes", Access.SUPERVISOR)
 def list_fixes(device_id: int, query: Paging) -> Page[StoredFix]:
     """List a device's fixes, oldest first."""
-    after = query.position(tuple[float, float, float, float])
-    with services().database.reading() as connection:
-        get_device(connection, device_id)
-        rows = page_of_fixes(connection, device_id, query.span_s, after, query.limit + 1)
-    page = query.page(rows, lambda row: (row.time_s, row.device_time_s, row.lat, row.lon))
-    fixes = [
-        StoredFix(
-            row.device_time_s,
-            utc_moment(row.time_s),
-            utc_moment(row.received_s),
-            row.lat,
-            row.lon,
-            row.accuracy_m,
-            row.speed_mps,
-            row.bearing_deg,
-        )
-        for row in page.items
-    ]
-    return Page(fixes, page.next)
+    after = query.position(_Position) or (0.0, 0.0, 0.0, 0.0)
+    start_s, end_s = query.span_s
+    rows: list[list[float]] = []
+    for hour in fixes.walk_fixes(db(), device_id, max(start_s, after[0]), end_s):
+        rows += [row for row in hour.tolist() if _position(row) > after]
+        if len(rows) > query.limit:
+            break
+    page = query.page(rows, _position)
+    return Page(list(map(_stored, page.items)), page.next)
+
+
+def _position(row: list[float]) -> tuple[float, ...]:
+    return row[fixes.TIME], row[fixes.DEVICE_TIME], row[fixes.LAT], row[fixes.LON]
+
+
+def _stored(row: list[float]) -> StoredFix:
+    _, received_s, time_s, lat, lon, *details, own_s = row
+    accuracy, speed, bearing = (None if math.isnan(each) else each for each in details)
+    times = own_s, utc_moment(time_s), round(time_s - own_s, 3), utc_moment(received_s)
+    return StoredFix(*times, lat, lon, accuracy, speed, bearing)

@@ -2,92 +2,129 @@
 
 from typing import Any
 
-import shapely
-import sqlalchemy as sa
+import msgspec
+from flask import request
+from msgspec import Struct
 
 from banksman.ml.errors import InputError
-from banksman.ml.frame import SiteFrame
-from banksman.ml.hazard_spec import HazardSpec, parse_feature
+from banksman.ml.geojson import require_within
+from banksman.ml.hazard_spec import AreaSpec, HazardSpec, parse_feature
+from banksman.server.review.features import Feature, collection, hazard_feature
 from banksman.server.storage import hazards
 from banksman.server.storage.devices import list_devices
-from banksman.server.storage.sites import Site, change_site, get_site
+from banksman.server.storage.sites import Site, change_site
 from banksman.server.web.access import Access
+from banksman.server.web.paging import Id
 from banksman.server.web.routing import Routes
-from banksman.server.web.services import services
+from banksman.server.web.services import db
 
 routes = Routes()
 
-Feature = dict[str, Any]
+MOST_HAZARDS = 5000
 
 
-@routes.add("POST", "/sites/<id:site_id>/hazards", Access.ADMINISTRATOR, 201)
-def create_hazard(site_id: int, body: Feature) -> Feature:
-    """Add a hazard. It applies from the next fix."""
-    spec = parse_feature(body)
-    with services().database.writing() as connection:
-        carrier_id = _check_on_site(connection, spec, get_site(connection, site_id))
-        change_site(connection, site_id)
-        hazard_id = hazards.create_hazard(connection, site_id, spec, carrier_id)
-        return as_feature(hazards.get_hazard(connection, hazard_id))
+class Imported(Struct):
+    created: int
+    skipped: list[str]
 
 
-@routes.add("GET", "/sites/<id:site_id>/hazards", Access.ADMINISTRATOR)
-def list_hazards(site_id: int) -> dict[str, Any]:
-    """List a site's hazards, as a FeatureCollection."""
-    with services().database.reading() as connection:
-        get_site(connection, site_id)
-        features = list(map(as_feature, hazards.list_hazards(connection, site_id)))
-    return {"type": "FeatureCollection", "features": features}
+class Permits(Struct):
+    """The workers whose alerts for a hazard are logged but not sounded."""
+
+    device_ids: list[Id]
 
 
-@routes.add("PUT", "/hazards/<id:hazard_id>", Access.ADMINISTRATOR)
-def revise_hazard(hazard_id: int, body: Feature) -> Feature:
+@routes.add("POST", "/sites/<id:site_id>/hazards", Access.SUPERVISOR, 201)
+def create_hazard(site: Site, body: Feature) -> Feature:
+    """Add a hazard, from a GeoJSON Feature. It applies from the next fix."""
+    [hazard_id] = _add(site, [parse_feature(body)])
+    return hazard_feature(hazards.get_hazard(db(), hazard_id), site.frame())
+
+
+@routes.add(
+    "POST",
+    "/sites/<id:site_id>/hazards/import",
+    Access.SUPERVISOR,
+    201,
+    takes="application/octet-stream",
+)
+def import_hazards(site: Site) -> Imported:
+    """Add the hazards in a GeoJSON, KML, KMZ or CSV file: all of them, or none.
+
+    One that the site already has, to the letter, is skipped.
+    """
+    from banksman.ml.files.hazards import parse_hazards  # it brings pandas
+
+    specs, skipped = parse_hazards(request.get_data(), lambda spec: check_on_site(spec, site))
+    known = {msgspec.json.encode(each.spec) for each in hazards.list_hazards(db(), site.id)}
+    skipped += [
+        f"{spec.name}: already on the site" for spec in specs if msgspec.json.encode(spec) in known
+    ]
+    return Imported(
+        len(_add(site, [s for s in specs if msgspec.json.encode(s) not in known])), skipped
+    )
+
+
+@routes.add("GET", "/sites/<id:site_id>/hazards", Access.VIEWER)
+def list_hazards(site: Site) -> dict[str, Any]:
+    """List a site's hazards as a FeatureCollection, with each zone's and buffer's outline."""
+    frame = site.frame()
+    return collection([hazard_feature(each, frame) for each in hazards.list_hazards(db(), site.id)])
+
+
+@routes.add("PUT", "/hazards/<id:hazard_id>", Access.SUPERVISOR)
+def revise_hazard(site: Site, hazard_id: int, body: Feature) -> Feature:
     """Replace a hazard with a new version. Open alerts carry on."""
     spec = parse_feature(body)
-    with services().database.writing() as connection:
-        stored = hazards.get_hazard(connection, hazard_id)
-        if (
-            _check_on_site(connection, spec, get_site(connection, stored.site_id))
-            != stored.carrier_id
-        ):
-            raise InputError("carried_by: cannot be changed")
-        change_site(connection, stored.site_id)
-        hazards.revise_hazard(connection, hazard_id, spec)
-        return as_feature(hazards.get_hazard(connection, hazard_id))
+    change_site(db(), site.id)
+    if _carrier_of(spec, site) != hazards.get_hazard(db(), hazard_id).carrier_id:
+        raise InputError("carried_by: cannot be changed")
+    hazards.revise_hazard(db(), hazard_id, spec)
+    return hazard_feature(hazards.get_hazard(db(), hazard_id), site.frame())
 
 
-@routes.add("DELETE", "/hazards/<id:hazard_id>", Access.ADMINISTRATOR, 204)
-def retire_hazard(hazard_id: int) -> None:
+@routes.add("DELETE", "/hazards/<id:hazard_id>", Access.SUPERVISOR, 204)
+def retire_hazard(site: Site, hazard_id: int) -> None:
     """Stop warning of a hazard. Its alerts and versions stay."""
-    with services().database.writing() as connection:
-        change_site(connection, hazards.get_hazard(connection, hazard_id).site_id)
-        hazards.retire_hazard(connection, hazard_id)
+    change_site(db(), site.id)
+    hazards.retire_hazard(db(), hazard_id)
 
 
-def as_feature(stored: hazards.StoredHazard) -> Feature:
-    return stored.spec.to_feature() | {"id": stored.id, "version": stored.version}
+@routes.add("GET", "/hazards/<id:hazard_id>/permits", Access.VIEWER)
+def get_permits(site: Site, hazard_id: int) -> Permits:
+    """List who is permitted in a zone or, for a machine's hazard, is its crew."""
+    return Permits(
+        sorted(d for d, hazard in hazards.list_permits(db(), site.id) if hazard == hazard_id)
+    )
 
 
-def _check_on_site(connection: sa.Connection, spec: HazardSpec, site: Site) -> int | None:
-    """The id of the machine that carries the hazard, if one does."""
-    if spec.carried_by is not None:
-        for device in list_devices(connection, site.id):
-            if device.kind == "machine" and str(device.id) == str(spec.carried_by):
-                return device.id
-        raise InputError(f"carried_by: this site has no machine with id {spec.carried_by}")
-    frame = site.frame()
-    furthest_m = _furthest_m(spec.shape, frame)
-    if furthest_m > site.radius_m:
-        swapped = shapely.transform(spec.shape, lambda xy: xy[:, ::-1])
-        hint = "; it would fit with latitude and longitude swapped"
-        raise InputError(
-            f"geometry: reaches {furthest_m / 1000:.1f} km from the site's origin, beyond its "
-            f"radius_m of {site.radius_m:g}"
-            + (hint if _furthest_m(swapped, frame) <= site.radius_m else "")
-        )
-    return None
+@routes.add("PUT", "/hazards/<id:hazard_id>/permits", Access.SUPERVISOR)
+def set_permits(site: Site, hazard_id: int, body: Permits) -> Permits:
+    """Say who is permitted in a zone or, for a machine's hazard, is its crew."""
+    change_site(db(), site.id)
+    if unknown := set(body.device_ids) - {each.id for each in list_devices(db(), site.id)}:
+        raise InputError(f"device_ids: this site has no device {min(unknown)}")
+    hazards.set_permits(db(), hazard_id, body.device_ids)
+    return body
 
 
-def _furthest_m(shape: shapely.Geometry, frame: SiteFrame) -> float:
-    lon, lat = shapely.get_coordinates(shape).T
-    return float(abs(frame.to_metres(lat, lon)).max())
+def check_on_site(spec: HazardSpec | AreaSpec, site: Site) -> None:
+    if spec.geometry:
+        require_within(spec.geometry, site.frame(), site.radius_m)
+
+
+def _add(site: Site, specs: list[HazardSpec]) -> list[int]:
+    change_site(db(), site.id)
+    if hazards.count_hazards(db(), site.id) + len(specs) > MOST_HAZARDS:
+        raise InputError(f"a site holds at most {MOST_HAZARDS} hazards")
+    return [hazards.create_hazard(db(), site.id, spec, _carrier_of(spec, site)) for spec in specs]
+
+
+def _carrier_of(spec: HazardSpec, site: Site) -> int | None:
+    check_on_site(spec, site)
+    if spec.carried_by is None:
+        return None
+    for device in list_devices(db(), site.id):
+        if device.kind == "machine" and str(device.id) == str(spec.carried_by):
+            return device.id
+    raise InputError(f"carried_by: this site has no machine with id {spec.carried_by}")

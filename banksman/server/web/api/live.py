@@ -2,72 +2,107 @@
 
 import math
 import time
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from banksman.ml.frame import SiteFrame
 from banksman.ml.reports import LIVE_FOR_S, Kind
-from banksman.server.messages import CoverageState, Sighting
-from banksman.server.storage.alerts import StoredAlert, open_alerts
-from banksman.server.storage.devices import Device, list_devices
-from banksman.server.storage.exchange import load_snapshot
-from banksman.server.storage.sites import get_site
+from banksman.server.messages import CoverageState, LevelName, Sighting
+from banksman.server.storage import alerts, devices, exchange, incidents
+from banksman.server.storage.incidents import StoredIncident
+from banksman.server.storage.sites import Site
 from banksman.server.web.access import Access
 from banksman.server.web.routing import Routes
-from banksman.server.web.services import services
+from banksman.server.web.services import db, services
 
 routes = Routes()
 
+_MOST_INCIDENTS = 50
+# Enough of the forecast to draw it.
+_DRAWN_EVERY = 2
+
 
 class LiveDevice(Struct):
-    """`path` is [lon, lat] at the last live fix and then, while that is fresh, its forecast."""
+    """`path` is [lon, lat] at the last live fix and then, while that is fresh, every 2 s ahead.
+
+    `counts` says how many of its fixes were dropped, late or repaired, by reason.
+    """
 
     id: int
     name: str
     kind: Kind
     coverage: CoverageState = "not_tracked"
-    reason: str | None = "no_fix"
+    reason: str | None = "off_shift"
+    on_shift: bool = False
+    app: str = ""
+    battery_percent: float | None = None
+    fixes_per_minute: float = 0.0
+    counts: dict[str, int] = {}
     fix_age_s: float | None = None
     accuracy_m: float | None = None
     path: list[list[float]] = []
+
+
+class LiveAlert(Struct):
+    id: str
+    device_id: int
+    hazard: str
+    level: LevelName
 
 
 class LiveSite(Struct):
     evaluating: bool
     site_version: int
     devices: list[LiveDevice]
-    alerts: list[StoredAlert]
+    alerts: list[LiveAlert]
+    incidents: list[StoredIncident]
 
 
-@routes.add("GET", "/sites/<id:site_id>/live", Access.ADMINISTRATOR)
-def get_live(site_id: int) -> LiveSite:
-    """Every device's position, forecast and coverage, and the open alerts."""
-    with services().database.reading() as connection:
-        site = get_site(connection, site_id)
-        devices = list_devices(connection, site_id)
-        seen = {each.device_id: each for each in load_snapshot(connection, site_id)}
-        alerts = open_alerts(connection, site_id)
-    frame = site.frame()
-    shown = [_shown(device, seen.get(device.id), frame) for device in devices]
-    evaluating = services().directory.is_ticking(site_id)
+@routes.add("GET", "/sites/<id:site_id>/live", Access.VIEWER)
+def get_live(site: Site) -> LiveSite:
+    """Each device's position, forecast and health; open alerts by urgency; waiting incidents."""
+    seen = {each.device_id: each for each in exchange.load_snapshot(db(), site.id)}
+    shown = _shown(devices.list_names(db(), site.id), seen, site.frame())
+    evaluating = services().directory.is_ticking(site.id)
     for device in () if evaluating else shown:
         device.coverage, device.reason = "not_tracked", "engine_stalled"
-    return LiveSite(evaluating, site.version, shown, alerts)
+    heard = [LiveAlert(*row) for row in alerts.open_levels(db(), site.id)]
+    heard.sort(key=lambda alert: (["danger", "warning", "buffer"].index(alert.level), alert.id))
+    waiting = incidents.find_incidents(db(), site.id, True, None, _MOST_INCIDENTS)
+    return LiveSite(evaluating, site.version, shown, heard, waiting)
 
 
-def _shown(device: Device, sighting: Sighting | None, frame: SiteFrame) -> LiveDevice:
-    if sighting is None:
-        return LiveDevice(device.id, device.name, device.kind)
-    age_s = max(time.time() - sighting.time_s, 0.0)
-    path = np.frombuffer(sighting.path, complex)
-    return LiveDevice(
-        device.id,
-        device.name,
-        device.kind,
-        sighting.coverage,
-        sighting.reason,
-        round(age_s, 1),
-        None if math.isnan(sighting.accuracy_m) else sighting.accuracy_m,
-        frame.to_lon_lat(path if age_s <= LIVE_FOR_S else path[:1]),
+def _shown(
+    listed: list[tuple[int, str, Kind]], seen: dict[int, Sighting], frame: SiteFrame
+) -> list[LiveDevice]:
+    located = [each for each in seen.values() if each.path]
+    points = np.frombuffer(b"".join(each.path for each in located), complex).reshape(
+        len(located) or 1, -1
     )
+    paths: dict[int, Any] = dict(
+        zip(
+            (each.device_id for each in located),
+            frame.to_lon_lat(points[:, ::_DRAWN_EVERY]),
+            strict=False,
+        )
+    )
+    now_s, shown = time.time(), []
+    for device_id, name, kind in listed:
+        device = LiveDevice(device_id, name, kind)
+        if each := seen.get(device_id):
+            health = (
+                each.on_shift,
+                each.app,
+                each.battery_percent,
+                round(each.fixes_per_minute),
+                each.counts,
+            )
+            device = LiveDevice(device_id, name, kind, each.coverage, each.reason, *health)
+            if each.path:
+                device.fix_age_s = round(max(now_s - each.time_s, 0.0), 1)
+                device.accuracy_m = None if math.isnan(each.accuracy_m) else each.accuracy_m
+                device.path = paths[device_id][: None if device.fix_age_s <= LIVE_FOR_S else 1]
+        shown.append(device)
+    return shown

@@ -16,11 +16,10 @@ from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.recording import Recording
 from banksman.ml.times import utc_text
 from banksman.ml.training.site_learning import Learnt, hold_contest, learn_routes
-from banksman.server.storage import devices, hazards, learning, models, sites
+from banksman.server.storage import fixes, learning, models, sites
 from banksman.server.storage.database import Database
-from banksman.server.storage.fixes import latest_fixes
 from banksman.server.storage.sites import Site
-from banksman.server.worker.site_engine import forecaster_named, site_forecaster
+from banksman.server.worker.layout import Layout, forecaster_named, site_forecaster
 
 _log = logging.getLogger(__name__)
 
@@ -110,24 +109,16 @@ def _challenge(database: Database, site: Site, learnt: Learnt, in_use: Forecaste
 
 
 def _stored_recording(connection: sa.Connection, site: Site) -> Recording:
-    frame, since_s = site.frame(), time.time() - _LOOK_BACK_S
-    kinds = {device.id: device.kind for device in devices.list_devices(connection, site.id)}
-    rows = np.concatenate(
-        [np.empty((0, 8))]
-        + [
-            np.array(
-                latest_fixes(connection, d, since_s, _MOST_FIXES // len(kinds)), float
-            ).reshape(-1, 8)
-            for d in kinds
-        ]
-    )
-    # A fix that was uploaded late is as good as any to learn from.
-    rows[:, 1] = rows[:, 2]
-    rows = rows[np.abs(frame.to_metres(rows[:, 3], rows[:, 4])) <= site.radius_m]
-    rows = rows[np.argsort(rows[:, 1], kind="stable")]
-    placed = [
-        h.spec.to_hazard(h.id, frame, h.carrier_id)
-        for h in hazards.list_hazards(connection, site.id)
-    ]
-    names = [""] * (max(kinds, default=0) + 1)
-    return Recording(frame, names, kinds, rows[:, 0].astype(int), rows[:, 1:], placed)
+    """Each device's latest fixes, as many as its share of the limit."""
+    layout, now_s = Layout.load(connection, site.id), time.time()
+    parts = [fixes.fixes_between(connection, [], 0, 0)]
+    for device in layout.kinds:
+        wanted = _MOST_FIXES // len(layout.kinds)
+        for rows in fixes.walk_fixes(
+            connection, device, now_s - _LOOK_BACK_S, now_s, backwards=True
+        ):
+            parts.append(rows[-wanted:])
+            wanted -= len(rows)
+            if wanted <= 0:
+                break
+    return layout.recording(np.concatenate(parts))

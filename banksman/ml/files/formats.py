@@ -1,0 +1,16 @@
+"""Tells a file's format from its first characters, since apps name their files as they please."""
+
+import re
+from typing import Literal
+
+Format = Literal["xml", "json", "nmea", "csv"]
+
+
+def format_of(content: bytes) -> Format:
+    # Dropping the zeros of UTF-16, and any byte-order mark, leaves plain ASCII to look at.
+    start = content[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if start.startswith((b"<", b"PK\x03\x04")):
+        return "xml"
+    if start.startswith((b"{", b"[")):
+        return "json"
+    return "nmea" if re.search(rb"\$[A-Z]{5},", start) else "csv"

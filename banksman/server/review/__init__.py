@@ -1,0 +1,1 @@
+"""Looking back at a site: reports, replays and exports."""

@@ -1,0 +1,108 @@
+"""History as files, written a piece at a time so that any size can be sent."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from datetime import datetime, tzinfo
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from banksman.ml.files.csv_output import as_text
+from banksman.server.storage import alerts, attendance, devices, fixes
+from banksman.server.storage.alerts import AlertFilter, StoredAlert
+from banksman.server.storage.database import Database
+from banksman.server.storage.sites import Site
+
+_AT_ONCE = 500
+_COLUMNS = [
+    "id",
+    "started_at",
+    "ended_at",
+    "device",
+    "hazard",
+    "level",
+    "heard_level",
+    "exemption",
+    "outcome",
+    "is_late",
+    "review",
+    "lat",
+    "lon",
+]
+_encode = msgspec.json.encode
+
+
+def alerts_as_csv(database: Database, site: Site, wanted: AlertFilter) -> Iterator[str]:
+    # Without the byte-order mark, Excel garbles accented names.
+    yield "\N{BYTE ORDER MARK}" + ",".join(_COLUMNS) + "\r\n"
+    for page in _pages(database, site.id, wanted):
+        text = io.StringIO()
+        rows = (_row(alert, site.zone).values() for alert in page)
+        csv.writer(text).writerows(
+            [as_text(c) if isinstance(c, str) else c for c in row] for row in rows
+        )
+        yield text.getvalue()
+
+
+def alerts_as_geojson(database: Database, site: Site, wanted: AlertFilter) -> Iterator[bytes]:
+    def feature(alert: StoredAlert) -> dict[str, Any]:
+        point = {"type": "Point", "coordinates": [alert.lon, alert.lat]}
+        return {"type": "Feature", "geometry": point, "properties": _row(alert, site.zone)}
+
+    yield b'{"type":"FeatureCollection","features":'
+    yield from _json_list(list(map(feature, page)) for page in _pages(database, site.id, wanted))
+    yield b"}"
+
+
+def device_as_json(database: Database, site_id: int, device_id: int) -> Iterator[bytes]:
+    """All that is held about one device. Times that are numbers are Unix seconds."""
+    with database.reading() as connection:
+        device = msgspec.convert(
+            devices.get_device(connection, device_id), devices.Device, from_attributes=True
+        )
+        record = {
+            "device": msgspec.structs.replace(
+                device, name=devices.real_name(connection, device_id)
+            ),
+            "risk_factor_m": devices.risk_factor_of(connection, device_id),
+            "shifts": attendance.shifts_of(connection, device_id),
+            "coverage": attendance.coverage_between(connection, [device_id], 0.0, 1e10),
+            "fix_columns": fixes.COLUMNS[1:],
+        }
+        yield _encode(record)[:-1] + b',"fixes":'
+        hours = fixes.walk_fixes(connection, device_id, 0.0, 1e10)
+        yield from _json_list(np.asarray(rows[:, 1:]).tolist() for rows in hours)
+        yield b',"alerts":'
+        pages = _pages(database, site_id, AlertFilter(device_id=device_id))
+        yield from _json_list(alerts.with_events(connection, page) for page in pages)
+    yield b"}"
+
+
+def _pages(database: Database, site_id: int, wanted: AlertFilter) -> Iterator[list[StoredAlert]]:
+    before = None
+    while True:
+        with database.reading() as connection:
+            page = alerts.find_alerts(connection, site_id, wanted, before, _AT_ONCE)
+        if not page:
+            return
+        before = page[-1].started_at, page[-1].id
+        yield page
+
+
+def _row(alert: StoredAlert, zone: tzinfo) -> dict[str, Any]:
+    values = ((name, getattr(alert, name)) for name in _COLUMNS)
+    return {
+        k: v.astimezone(zone).isoformat(timespec="seconds") if isinstance(v, datetime) else v
+        for k, v in values
+    }
+
+
+def _json_list(pieces: Iterable[list[Any]]) -> Iterator[bytes]:
+    separator = b""
+    yield b"["
+    for piece in filter(None, pieces):
+        yield separator + _encode(piece)[1:-1]
+        separator = b","
+    yield b"]"

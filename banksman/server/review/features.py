@@ -1,0 +1,34 @@
+"""Hazards and areas as GeoJSON Features, with the outlines that a map draws."""
+
+from typing import Any
+
+from banksman.ml.frame import SiteFrame
+from banksman.ml.geojson import in_degrees, in_metres
+from banksman.ml.hazard_spec import AreaSpec, HazardSpec, to_feature
+from banksman.server.storage.hazards import StoredHazard
+
+Feature = dict[str, Any]
+
+
+def hazard_feature(stored: StoredHazard, frame: SiteFrame) -> Feature:
+    return _outlined(stored.spec, frame) | {"id": stored.id, "version": stored.version}
+
+
+def area_feature(area_id: int, spec: AreaSpec, frame: SiteFrame) -> Feature:
+    return _outlined(spec, frame) | {"id": area_id}
+
+
+def collection(features: list[Feature]) -> dict[str, Any]:
+    return {"type": "FeatureCollection", "features": features}
+
+
+def _outlined(spec: HazardSpec | AreaSpec, frame: SiteFrame) -> Feature:
+    if spec.geometry is None:
+        return to_feature(spec)
+    core, reaches_m = in_metres(spec.geometry, frame), {"zone": spec.radius_m or 0.0}
+    if isinstance(spec, HazardSpec):
+        reaches_m["buffer"] = reaches_m["zone"] + spec.buffer_m
+    outlines = {
+        name: in_degrees(core.buffer(m, quad_segs=10), frame) for name, m in reaches_m.items()
+    }
+    return to_feature(spec) | {"outlines": outlines}

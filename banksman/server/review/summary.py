@@ -1,0 +1,141 @@
+"""The manager's report. It counts places and hazards, never people."""
+
+import math
+from collections import Counter
+from datetime import date
+
+import sqlalchemy as sa
+from msgspec import Struct
+
+from banksman.server.review.period import Period
+from banksman.server.storage import attendance, hazards
+from banksman.server.storage.schema import alerts, incidents
+from banksman.server.storage.sites import Site
+
+CELL_M = 10.0
+_METRES_PER_DEGREE = 111_320.0
+_MOST_CELLS = 2000
+
+
+class Totals(Struct):
+    """An entry here is an alert that reached danger. Exempt alerts are left out."""
+
+    first_day: date
+    last_day: date
+    on_roster: int
+    attended: int
+    hours: attendance.Hours
+    warnings_on_share: float | None
+    entries: int
+    entries_per_1000_h: float | None
+    warnings_without_entry: int
+    incidents: int
+    unacknowledged: int
+
+
+class HazardCounts(Struct):
+    """A warning without entry was either false or heeded."""
+
+    hazard_id: int
+    name: str
+    sounded: int
+    entries: int
+    without_entry: int
+
+
+class Cell(Struct):
+    lat: float
+    lon: float
+    entries: int
+
+
+class Summary(Struct):
+    timezone: str
+    period: Totals
+    period_before: Totals
+    noisiest_hazards: list[HazardCounts]
+    worst_places: list[Cell]
+    cell_m: float = CELL_M
+
+
+def summarise(connection: sa.Connection, site: Site, period: Period) -> Summary:
+    totals, by_hazard = _count(connection, site, period)
+    names = hazards.latest_names(connection, site.id)
+    ranked = [
+        HazardCounts(key, names[key], counts.total(), counts["entered"], counts["no_entry"])
+        for key, counts in by_hazard.items()
+    ]
+    ranked.sort(key=lambda each: (-each.without_entry, -each.sounded, each.hazard_id))
+    before, _ = _count(connection, site, period.before())
+    return Summary(site.timezone, totals, before, ranked, _cells(connection, site, period))
+
+
+def _at_level(site: Site, period: Period, level: str) -> sa.ColumnElement[bool]:
+    started = (alerts.c.started_at >= period.start) & (alerts.c.started_at < period.end)
+    return (alerts.c.site_id == site.id) & (alerts.c.heard_level == level) & started
+
+
+def _count(
+    connection: sa.Connection, site: Site, period: Period
+) -> tuple[Totals, dict[int, Counter[str]]]:
+    by_hazard: dict[int, Counter[str]] = {}
+    for level in ("warning", "danger"):
+        query = sa.select(
+            alerts.c.hazard_id,
+            sa.func.count(),
+            sa.func.count().filter(alerts.c.outcome == "no_entry"),
+        )
+        # Adding zero keeps SQLite from the hazard's index, which would make it read every row.
+        query = query.where(_at_level(site, period, level)).group_by(
+            alerts.c.hazard_id + sa.literal_column("0"), alerts.c.hazard_id
+        )
+        for hazard, count, without_entry in connection.execute(query):
+            outcomes = (
+                {"entered": count}
+                if level == "danger"
+                else {"no_entry": without_entry, "other": count - without_entry}
+            )
+            by_hazard.setdefault(hazard, Counter()).update(outcomes)
+    entries, without_entry = (
+        sum(each[key] for each in by_hazard.values()) for key in ("entered", "no_entry")
+    )
+    hours = attendance.hours_between(connection, site.id, *period.span_s)
+    raised = sa.select(
+        sa.func.count(), sa.func.count().filter(incidents.c.acknowledged_at.is_(None))
+    ).where(
+        incidents.c.site_id == site.id,
+        incidents.c.started_at >= period.start,
+        incidents.c.started_at < period.end,
+    )
+    totals = Totals(
+        period.first_day,
+        period.last_day,
+        *attendance.roster_between(connection, site.id, period.start, period.end),
+        hours,
+        round(hours.warnings_on_h / hours.on_shift_h, 4) if hours.on_shift_h else None,
+        entries,
+        round(1000 * entries / hours.tracked_h, 1) if hours.tracked_h else None,
+        without_entry,
+        *connection.execute(raised).tuples().one(),
+    )
+    return totals, by_hazard
+
+
+def _cells(connection: sa.Connection, site: Site, period: Period) -> list[Cell]:
+    rows_per_deg = _METRES_PER_DEGREE / CELL_M
+    columns_per_deg = rows_per_deg * math.cos(math.radians(site.lat))
+    row, column = (
+        sa.func.round(alerts.c.lat * rows_per_deg),
+        sa.func.round(alerts.c.lon * columns_per_deg),
+    )
+    query = sa.select(row.label("r"), column.label("c"), sa.func.count().label("entries"))
+    query = (
+        query.where(_at_level(site, period, "danger"))
+        .group_by("r", "c")
+        .order_by(sa.desc("entries"))
+    )
+    cells = connection.execute(query.limit(_MOST_CELLS))
+    return [
+        Cell(round(r / rows_per_deg, 7), round(c / columns_per_deg, 7), count)
+        for r, c, count in cells
+    ]

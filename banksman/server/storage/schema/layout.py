@@ -1,0 +1,130 @@
+"""Sites, and what is on them."""
+
+from sqlalchemy import JSON, Boolean, Double, Integer, LargeBinary, Text
+
+from banksman.server.storage.schema.parts import (
+    UtcTime,
+    column,
+    keyed,
+    link,
+    now,
+    numbered,
+    optional,
+)
+
+sites = numbered(
+    "sites",
+    column("name", Text),
+    column("lat", Double),
+    column("lon", Double),
+    column("timezone", Text),
+    column("radius_m", Double),
+    optional("boundary", JSON),
+    column("model", Text),
+    column("learns_routes", Boolean),
+    # Which of `site_models` stands in for the default forecaster; 0 for none.
+    column("model_version", Integer, default=0),
+    column("trial", Boolean),
+    column("pseudonyms", Boolean),
+    column("track_days", Integer),
+    column("alert_days", Integer),
+    column("lost_after_s", Integer),
+    column("escalate_after_s", Integer),
+    column("longest_shift_h", Double),
+    column("tile_url", Text),
+    column("tile_credit", Text),
+    # Raised by every change that other processes must notice.
+    column("version", Integer, default=1),
+    column("created_at", UtcTime, default=now),
+)
+
+site_plans = keyed(
+    "site_plans",
+    link("site_id", "sites", primary_key=True),
+    column("image", LargeBinary),
+    column("media_type", Text),
+    column("lat", Double),
+    column("lon", Double),
+    column("width_m", Double),
+    column("rotation_deg", Double),
+)
+
+site_models = keyed(
+    "site_models",
+    link("site_id", "sites", primary_key=True),
+    column("version", Integer, primary_key=True),
+    column("created_at", UtcTime, default=now),
+    optional("contest", JSON),
+    column("content", LargeBinary),
+)
+
+devices = numbered(
+    "devices",
+    link("site_id", "sites", index=True),
+    column("name", Text),
+    column("kind", Text),
+    column("category", Text),
+    # Printed on a machine, and of use only to the site's own enrolled phones.
+    optional("ride_code", Text),
+    column("created_at", UtcTime, default=now),
+    optional("expires_at", UtcTime),
+    optional("retired_at", UtcTime),
+    column("awaits_erasure", Boolean, default=False),
+    column("paused_from_s", Double, default=0.0),
+    column("paused_until_s", Double, default=0.0),
+    optional("parked_since_s", Double),
+    # The last request to start or end a shift.
+    column("shift_asked_s", Double, default=0.0),
+    column("wants_shift", Boolean, default=True),
+)
+
+rides = keyed(
+    "rides",
+    link("worker_id", "devices", primary_key=True),
+    link("machine_id", "devices"),
+    column("role", Text),
+    optional("left_s", Double),
+)
+
+hazards = numbered(
+    "hazards", link("site_id", "sites", index=True), link("carrier_id", "devices", nullable=True)
+)
+
+hazard_versions = keyed(
+    "hazard_versions",
+    link("hazard_id", "hazards", primary_key=True),
+    column("version", Integer, primary_key=True),
+    column("name", Text),
+    optional("geometry", JSON),
+    column("radius_m", Double),
+    column("buffer_m", Double),
+    column("applies_to", Text),
+    column("sensitivity", Text),
+    column("schedule", JSON),
+    column("valid_from", UtcTime),
+    optional("valid_to", UtcTime),
+)
+
+permits = keyed(
+    "permits",
+    link("hazard_id", "hazards", primary_key=True),
+    link("device_id", "devices", primary_key=True),
+)
+
+areas = numbered(
+    "areas",
+    link("site_id", "sites", index=True),
+    column("name", Text),
+    column("kind", Text),
+    column("geometry", JSON),
+    column("radius_m", Double),
+    column("shields_from", Text),
+)
+
+risk_ratings = keyed(
+    "risk_ratings",
+    link("area_id", "areas", primary_key=True),
+    column("pair", Text, primary_key=True),
+    column("severity", Integer),
+    column("detectability", Integer),
+)

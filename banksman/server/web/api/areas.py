@@ -1,0 +1,49 @@
+"""Walkways, rest areas and intersections, as GeoJSON Features."""
+
+from typing import Any
+
+from banksman.ml.hazard_spec import parse_area
+from banksman.server.review.features import Feature, area_feature, collection
+from banksman.server.storage import areas
+from banksman.server.storage.sites import Site, change_site
+from banksman.server.web.access import Access
+from banksman.server.web.api.hazards import check_on_site
+from banksman.server.web.routing import Routes
+from banksman.server.web.services import db
+
+routes = Routes()
+
+
+@routes.add("POST", "/sites/<id:site_id>/areas", Access.SUPERVISOR, 201)
+def create_area(site: Site, body: Feature) -> Feature:
+    """Add an area. It has `name`, `kind`, and optionally `radius_m` and `shields_from`."""
+    spec = parse_area(body)
+    check_on_site(spec, site)
+    change_site(db(), site.id)
+    return area_feature(areas.create_area(db(), site.id, spec), spec, site.frame())
+
+
+@routes.add("GET", "/sites/<id:site_id>/areas", Access.VIEWER)
+def list_areas(site: Site) -> dict[str, Any]:
+    """List a site's areas, as a FeatureCollection."""
+    frame = site.frame()
+    return collection(
+        [area_feature(*each, frame) for each in areas.list_areas(db(), site.id).items()]
+    )
+
+
+@routes.add("PUT", "/areas/<id:area_id>", Access.SUPERVISOR)
+def revise_area(site: Site, area_id: int, body: Feature) -> Feature:
+    """Replace an area."""
+    spec = parse_area(body)
+    check_on_site(spec, site)
+    change_site(db(), site.id)
+    areas.revise_area(db(), area_id, spec)
+    return area_feature(area_id, spec, site.frame())
+
+
+@routes.add("DELETE", "/areas/<id:area_id>", Access.SUPERVISOR, 204)
+def delete_area(site: Site, area_id: int) -> None:
+    """Delete an area, with any interfaces counted in it."""
+    change_site(db(), site.id)
+    areas.delete_area(db(), area_id)

@@ -1,0 +1,1 @@
+"""The console's pages. They only read: every change goes through the API."""

@@ -1,0 +1,128 @@
+// The map that every page shares: a metre grid, optional tiles, the plan, and the site's shapes.
+import { api, element, sitePath } from "./api.js";
+
+export const COLOURS = {
+  danger: "#b3261e", warning: "#d96b00", buffer: "#a88a00", on: "#1565a8", off: "#7a8591", machine: "#17212b",
+  walkway: "#1b7f4d", rest: "#1565a8", intersection: "#7048a8",
+};
+const METRES_PER_DEGREE = 111320;
+
+export const latLng = ([lon, lat]) => L.latLng(lat, lon);
+// Leaflet reads a string as HTML, so a name always goes in as an element.
+export const label = (name) => element("span", {}, name);
+
+/** The point that is `east` and `north` metres from another. */
+export function offset(from, east, north) {
+  return L.latLng(from.lat + north / METRES_PER_DEGREE, from.lng + east / (METRES_PER_DEGREE * Math.cos((from.lat * Math.PI) / 180)));
+}
+
+export function metresBetween(from, to) {
+  return [(to.lng - from.lng) / (offset(from, 1, 0).lng - from.lng), (to.lat - from.lat) * METRES_PER_DEGREE];
+}
+
+function addGrid(map, origin) {
+  const grid = L.polyline([], { color: "#17212b", opacity: 0.09, weight: 1, interactive: false }).addTo(map);
+  const scale = L.control({ position: "bottomleft" });
+  const caption = element("div", { className: "grid-size" });
+  scale.onAdd = () => caption;
+  scale.addTo(map);
+  map.on("moveend", () => {
+    const view = map.getBounds().pad(0.2);
+    const [[west, south], [east, north]] = [view.getSouthWest(), view.getNorthEast()].map((corner) => metresBetween(origin, corner));
+    const step = [1, 5, 10, 20, 50, 100, 500, 1000, 10000].find((size) => (east - west) / size < 40) ?? 100000;
+    const lines = [];
+    for (let x = Math.ceil(west / step) * step; x < east; x += step) lines.push([offset(origin, x, south), offset(origin, x, north)]);
+    for (let y = Math.ceil(south / step) * step; y < north; y += step) lines.push([offset(origin, west, y), offset(origin, east, y)]);
+    grid.setLatLngs(lines);
+    caption.textContent = `Squares of ${step} m`;
+  });
+}
+
+async function addPlan(map) {
+  const { placement } = await api("GET", `${sitePath}/plan`);
+  if (!placement) return null;
+  const image = element("img", { src: `/api/v1${sitePath}/plan/image` });
+  if (!(await image.decode().then(() => true, () => false))) return null;
+  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  const picture = svg.appendChild(document.createElementNS(svg.namespaceURI, "image"));
+  // A square that holds the image at any turn, in units of the image's width.
+  const [height, reach] = [image.height / image.width, Math.hypot(1, image.height / image.width) / 2];
+  svg.setAttribute("viewBox", [-reach, -reach, 2 * reach, 2 * reach].join(" "));
+  for (const [name, value] of Object.entries({ href: image.src, x: -0.5, y: -height / 2, width: 1, height })) picture.setAttribute(name, value);
+  const overlay = L.svgOverlay(svg, map.getBounds(), { opacity: 0.75, pane: "tilePane" }).addTo(map);
+  const place = ({ lat, lon, width_m, rotation_deg }) => {
+    const corner = (sign) => offset(L.latLng(lat, lon), sign * reach * width_m, sign * reach * width_m);
+    picture.setAttribute("transform", `rotate(${rotation_deg})`);
+    overlay.setBounds(L.latLngBounds(corner(-1), corner(1)));
+  };
+  place(placement);
+  return { placement, place };
+}
+
+export async function createMap() {
+  const site = await api("GET", sitePath);
+  const map = L.map("map", { minZoom: 10, maxZoom: 22, zoomSnap: 0.25, preferCanvas: true });
+  const origin = L.latLng(site.lat, site.lon);
+  map.attributionControl.setPrefix("Leaflet");
+  L.control.scale({ imperial: false }).addTo(map);
+  if (site.tile_url) L.tileLayer(site.tile_url, { maxZoom: 22, maxNativeZoom: 19, attribution: label(site.tile_credit).innerHTML }).addTo(map);
+  else addGrid(map, origin);
+  if (site.boundary) L.geoJSON(site.boundary, { style: { color: COLOURS.machine, weight: 1.5, dashArray: "8 6", fill: false }, interactive: false }).addTo(map);
+  map.setView(origin, 18);
+  return { map, site, plan: await addPlan(map) };
+}
+
+/** One fixed hazard or area, with its buffer. */
+export function shapeLayer({ outlines, properties }, isNamed = true) {
+  const color = COLOURS[properties.kind ?? "danger"];
+  const zone = L.geoJSON(outlines.zone, { style: { color, weight: 1.5, fillOpacity: properties.kind ? 0.1 : 0.18 } });
+  zone.bindTooltip(label(properties.name), { permanent: isNamed, direction: "center", className: "place-name" });
+  const style = { color: COLOURS.buffer, weight: 1, dashArray: "4 4", fillOpacity: 0.06 };
+  return L.featureGroup([...(outlines.buffer ? [L.geoJSON(outlines.buffer, { style, interactive: false })] : []), zone]);
+}
+
+export function drawShapes(group, features) {
+  const drawn = features.filter((each) => each.outlines);
+  group.clearLayers();
+  for (const feature of drawn) shapeLayer(feature, drawn.length <= 25).addTo(group);
+}
+
+export async function loadShapes() {
+  const [hazards, areas] = await Promise.all(["hazards", "areas"].map((kind) => api("GET", `${sitePath}/${kind}`)));
+  return [...areas.features, ...hazards.features];
+}
+
+export function frame(map, group, points = []) {
+  const bounds = L.latLngBounds(points).extend(group.getBounds());
+  if (bounds.isValid()) map.fitBounds(bounds.pad(0.08), { maxZoom: 19.5, animate: false });
+}
+
+/** A worker or a machine. Its layers are kept and moved, so that hundreds stay smooth. */
+export class Mover {
+  constructor(map, { name, kind }, carried) {
+    this.isMachine = kind === "machine";
+    this.name = label(name);
+    const still = { interactive: false };
+    this.zones = carried.map(({ radius_m }) => L.circle([0, 0], { ...still, radius: radius_m, color: COLOURS.danger, weight: 1, fillOpacity: 0.1 }));
+    this.accuracy = L.circle([0, 0], { ...still, radius: 0, stroke: false, fillOpacity: 0.12 });
+    this.forecast = L.polyline([], { ...still, weight: 2, dashArray: "3 5" });
+    this.dot = L.circleMarker([0, 0], { radius: this.isMachine ? 7 : 5, color: "#fff", weight: 1.5, fillOpacity: 1 });
+    this.group = L.layerGroup([...this.zones, this.accuracy, this.forecast, this.dot]).addTo(map);
+  }
+
+  update(at, { forecast = [], accuracy = 0, level, isCovered, isNamed }) {
+    const color = COLOURS[level ?? (!isCovered ? "off" : this.isMachine ? "machine" : "on")];
+    for (const layer of [...this.zones, this.accuracy, this.dot]) layer.setLatLng(at);
+    this.accuracy.setRadius(accuracy ?? 0).setStyle({ fillColor: color });
+    this.forecast.setLatLngs(forecast).setStyle({ color });
+    this.dot.setStyle({ fillColor: color });
+    if (isNamed !== this.isNamed) this.dot.unbindTooltip().bindTooltip(this.name, { permanent: isNamed, direction: "top", offset: [0, -4] });
+    this.isNamed = isNamed;
+  }
+
+  remove() {
+    this.group.remove();
+  }
+}
+
+export const carriedBy = (features, id) => features.map((each) => each.properties).filter((each) => each.carried_by === id);

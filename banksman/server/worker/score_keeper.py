@@ -1,0 +1,73 @@
+"""What a live site counts, and saves a little at a time: scores, risk factors and interfaces."""
+
+import time
+from itertools import islice
+
+import sqlalchemy as sa
+
+from banksman.ml.engine.core import Output
+from banksman.ml.engine.risk import Margins
+from banksman.ml.risk_ranking import InterfaceCounter
+from banksman.ml.scoring.episode_scorer import EpisodeScorer
+from banksman.ml.scoring.forecast_scorer import ForecastScorer
+from banksman.ml.scoring.ledger import Ledger
+from banksman.server.storage.devices import save_risk_factors
+from banksman.server.storage.interfaces import add_interfaces
+from banksman.server.storage.scores import HOUR_S, add_scores
+from banksman.server.worker.site_engine import SiteEngine
+
+_TALLIES_AT_ONCE = 25
+
+
+class ScoreKeeper:
+    def __init__(self, site: SiteEngine) -> None:
+        self._site = site
+        forecaster = site.engine.forecaster
+        self._ledger = Ledger(forecaster.horizon_steps, HOUR_S, by_device=False)
+        self._scorers = ForecastScorer(self._ledger, forecaster), EpisodeScorer(self._ledger)
+        self._interfaces = InterfaceCounter()
+        self._unsaved_mu: dict[int, Margins] = {}
+        self._is_finished = False
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._ledger.tallies or self._unsaved_mu or self._interfaces.counts)
+
+    def observe(self, output: Output) -> None:
+        layout = self._site.layout
+        for scorer in self._scorers:
+            scorer.observe(output, self._site.engine.zones)
+        self._unsaved_mu.update((step.device, step.mu) for step in output.risk_steps)
+        if layout.rules.areas:
+            on_foot_or_machines = [
+                each.step.fix
+                for each in output.outlooks
+                if not layout.rules.is_aboard(each.device, each.time_s)
+            ]
+            self._interfaces.observe(
+                on_foot_or_machines, layout.rules.areas, layout.kinds, layout.categories
+            )
+
+    def settle(self) -> None:
+        for scorer in self._scorers:
+            scorer.settle(self._site.engine.now_s)
+
+    def finish(self) -> None:
+        self._is_finished = True
+        for scorer in self._scorers:
+            scorer.finish(self._site.engine.now_s)
+
+    def save(self, connection: sa.Connection) -> None:
+        site, waiting = self._site.layout.site, self._ledger.tallies
+        keys = list(islice(waiting, None if self._is_finished else _TALLIES_AT_ONCE))
+        step_s = self._site.engine.forecaster.step_s
+        add_scores(
+            connection, site.id, site.scored_as, step_s, {key: waiting.pop(key) for key in keys}
+        )
+        in_service = self._site.layout.kinds
+        save_risk_factors(
+            connection, {k: mu for k, mu in self._unsaved_mu.items() if k in in_service}
+        )
+        add_interfaces(connection, time.time(), self._interfaces.counts)
+        self._unsaved_mu.clear()
+        self._interfaces.counts.clear()

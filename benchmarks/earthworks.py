@@ -1,0 +1,96 @@
+"""Does ordinary work set it off? python -m benchmarks.earthworks [SECONDS]"""
+
+import sys
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from banksman.ml.engine.core import Engine
+from banksman.ml.engine.policy import Level
+from banksman.ml.engine.risk import NO_RISK_FACTOR
+from banksman.ml.evaluation.trial import TrialLedger
+from banksman.ml.forecasters.catalogue import by_name
+from banksman.ml.incidents import Incidents
+from banksman.ml.playback import play
+from banksman.ml.recording import lay_out
+from banksman.ml.risk_ranking import InterfaceCounter, rank
+from banksman.ml.scoring.episode_scorer import EpisodeScorer
+from banksman.simulator.scenario import load_scenario
+from banksman.simulator.simulation import simulate
+from benchmarks.common import print_table
+
+
+def run(recording, engine, visits=None):
+    """The scored episodes, the incidents, the interfaces, and how many sounds there were."""
+    ledger, incidents, counter, sounds = TrialLedger(0), Incidents(), InterfaceCounter(), Counter()
+    scorer = EpisodeScorer(ledger, visits)
+    kinds, rules = recording.kinds, recording.rules
+    types = {
+        d: recording.names[d].split("-")[-2] if "-" in recording.names[d] else recording.names[d]
+        for d in kinds
+    }
+    types |= {device: "worker" for device, kind in kinds.items() if kind == "worker"}
+    for output in play(engine, recording):
+        scorer.observe(output, engine.zones)
+        scorer.settle(engine.now_s)
+        incidents.observe_alerts(output.events)
+        counter.observe(
+            [o.step.fix for o in output.outlooks if o.device not in rules.rides],
+            rules.areas,
+            kinds,
+            types,
+        )
+        sounds.update(
+            e.hazard.carrier is not None
+            for e in output.events
+            if e.heard_before < Level.WARNING <= e.heard
+        )
+    scorer.finish(engine.now_s)
+    return ledger, len(incidents.take_changed()), counter.counts, sounds
+
+
+if __name__ == "__main__":
+    scenario = load_scenario("earthworks", duration_s=int(sys.argv[1]) if sys.argv[1:] else None)
+    tracks, truth, hazards, rules = simulate(scenario)
+    recording = rules.applied_to(lay_out(tracks, hazards)[0])
+    true_recording = recording.with_fixes_of(truth)
+    # The same rules on true positions say which entries were not exempt.
+    tight = [replace(hazard, buffer_m=1.0) for hazard in recording.hazards]
+    true_engine = Engine(
+        by_name("constant-velocity"), recording.kinds, tight, NO_RISK_FACTOR, recording.rules
+    )
+    true_ledger, true_incidents, true_counts, _ = run(true_recording, true_engine)
+    engine = Engine(by_name("mixture"), recording.kinds, recording.hazards, rules=recording.rules)
+    ledger, incidents, counts, sounds = run(recording, engine, true_ledger.visits)
+
+    rates = ledger.total().episode_rates()
+    workers = [device for device, kind in recording.kinds.items() if kind == "worker"]
+    on_foot = [device for device in workers if device not in recording.rules.rides]
+    hours, foot_hours = (
+        np.isin(true_recording.devices, each).sum() / 3600 for each in (workers, on_foot)
+    )
+    shifts = max(1, round(scenario.duration_s / 18_000))
+    rows = [
+        ["Worker-hours, all / on foot", f"{hours:.0f} / {foot_hours:.0f}"],
+        ["True entries", rates["entries"]],
+        ["Caught 3 s ahead", f"{rates['share_caught']:.1%}"],
+        [
+            "Needless sounds a worker-hour, all / on foot",
+            f"{rates['false_episodes'] / hours:.2f} / {rates['false_episodes'] / foot_hours:.2f}",
+        ],
+        ["Sounds that a cab heard too", f"{sounds[True] / sounds.total():.0%}"],
+        [
+            "Acknowledgements a shift / with perfect GPS",
+            f"{incidents / shifts:.0f} / {true_incidents / shifts:.0f}",
+        ],
+    ]
+    print_table(["Measure", "Result"], rows)
+    tops = [
+        [
+            f"{rules.areas[e.meeting[0]].name}: {e.meeting[1]} ({e.interfaces})"
+            for e in rank(c, {})[:5]
+        ]
+        for c in (counts, true_counts)
+    ]
+    print_table(["Top five, by GPS", "By true positions"], zip(*tops, strict=True))
