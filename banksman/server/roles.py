@@ -3,22 +3,32 @@
 import gc
 import logging
 import os
+import resource
 import sys
+import threading
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from banksman.server.logs import log_as_service
 from banksman.server.settings import Settings
 
 ROLE_NAMES = ["web", "live", "jobs", "beat"]
 _YOUNG_OBJECTS = 50_000
+_FINISH_WITHIN_S = 4.0
 
 
 def run_role(role: str, settings: Settings) -> None:
     # The collector's default pace walks the whole heap often enough to double the slowest replies.
     gc.set_threshold(_YOUNG_OBJECTS)
+    log_as_service(settings.log_format)
+    # Each phone keeps a connection open, and the usual limit is a thousand.
+    with suppress(ValueError):
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     if role == "web":
         _run_web(settings)
     else:
@@ -53,6 +63,7 @@ def _run_web(settings: Settings) -> None:
 def _load_app(settings: Settings) -> Callable[..., Any]:
     from banksman.server.web.app import create_app
 
+    log_as_service(settings.log_format)
     app = create_app(settings)
     gc.freeze()
     return app
@@ -73,10 +84,12 @@ def _run_celery(role: str, settings: Settings) -> None:
     if role == "beat":
         app.Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
         return
+    first_offer = threading.Thread(target=app.tasks[LIVE_TASK].apply, daemon=True)
     if role != LIVE_QUEUE:
         os.nice(15)
     else:
-        signals.worker_ready.connect(lambda **_: app.tasks[LIVE_TASK].delay(), weak=False)
+        # Offered to itself at once, so that warnings resume even while the broker is down.
+        first_offer.start()
     # A thread for each task, and one more to turn surplus offers away.
     worker = app.Worker(
         queues=[role],
@@ -88,4 +101,6 @@ def _run_celery(role: str, settings: Settings) -> None:
         without_heartbeat=True,
     )
     worker.start()
+    if first_offer.is_alive():
+        first_offer.join(_FINISH_WITHIN_S)
     sys.exit(worker.exitcode)

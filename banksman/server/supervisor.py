@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import Self
 
 from banksman.ml.errors import InputError
+from banksman.server.logs import log_as_service
 from banksman.server.roles import ROLE_NAMES
 from banksman.server.settings import Settings
 from banksman.server.worker.tasks import prepare_broker
@@ -36,6 +37,7 @@ class Supervisor:
 
     def __enter__(self) -> Self:
         _require_free_port(self._settings.host, self._settings.port)
+        log_as_service(self._settings.log_format)
         prepare_broker(self._settings)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup

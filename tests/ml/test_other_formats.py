@@ -80,7 +80,28 @@ def test_decimal_commas_between_commas_are_refused_with_the_line():
 
 
 KEYS = st.sampled_from(
-    ["t", "lat", "lon", "accuracy", "speed", "sent_at", "location", "coords", "timestamp", "latitude", "longitude", "_type", "tst", "vel", "locations", "geometry", "coordinates", "properties", "type", "name"]
+    [
+        "t",
+        "lat",
+        "lon",
+        "accuracy",
+        "speed",
+        "sent_at",
+        "location",
+        "coords",
+        "timestamp",
+        "latitude",
+        "longitude",
+        "_type",
+        "tst",
+        "vel",
+        "locations",
+        "geometry",
+        "coordinates",
+        "properties",
+        "type",
+        "name",
+    ]
 )
 LEAVES = (
     st.none()

@@ -71,6 +71,6 @@ def test_from_first_run_to_an_acknowledged_alert_its_replay_and_its_export(page,
     page.get_by_role("button", name="Log it").click()
     expect(page.locator(".list")).to_contain_text("A dumper came close")
     page.get_by_role("link", name="Reports").click()
-    expect(page.get_by_text("1 entries into hazard zones")).to_be_visible()
+    expect(page.get_by_text("Entries into hazard zones: 1")).to_be_visible()
     page.goto(f"{own_stack.url}/audit")
     expect(page.get_by_role("row", name="Acknowledge incident")).to_contain_text("manager")

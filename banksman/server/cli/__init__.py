@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from banksman.ml.errors import InputError
-from banksman.server.cli import evaluate, files, service, simulate
+from banksman.server.cli import backups, evaluate, files, service, simulate
 
 
 class _Commands(click.Group):
@@ -28,6 +28,8 @@ class _Commands(click.Group):
         service.serve,
         service.token,
         service.run,
+        backups.backup,
+        backups.restore,
         simulate.simulate,
         files.inspect,
         files.train,

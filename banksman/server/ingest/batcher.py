@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from prometheus_client import Counter, Histogram
 
 from banksman.server.ingest.directory import Directory
 from banksman.server.messages import Fix, Note, OpenAlert, Post, Verdict
@@ -28,6 +29,9 @@ _POLL_EVERY_S = 0.004
 _REFRESH_EVERY_S = 0.2
 _VERDICT_WITHIN_S = 0.5
 _STORED_WITHIN_S = 6.0
+
+_VERDICT_SECONDS = Histogram("banksman_verdict_seconds", "From a fix's arrival to its verdict")
+_UNEVALUATED = Counter("banksman_unevaluated_requests", "Stored, but answered without a verdict")
 
 
 class NotStoredError(Exception):
@@ -92,7 +96,13 @@ class Batcher:
         batch.done.wait(_STORED_WITHIN_S)
         if batch.verdicts is None:
             raise NotStoredError
-        return batch.verdicts.get(submission.for_engine[0].device_id) or _unevaluated([])
+        device_id, received_s = submission.for_engine[0][:2]
+        verdict = batch.verdicts.get(device_id) or _unevaluated([])
+        if verdict.evaluated:
+            _VERDICT_SECONDS.observe(time.time() - received_s)
+        else:
+            _UNEVALUATED.inc()
+        return verdict
 
     def _repeat(self, work: Callable[[], None]) -> None:
         while not self._stopping:

@@ -42,6 +42,18 @@ class Database:
             yield connection
 
     @contextmanager
+    def frozen(self) -> Iterator[sa.Connection]:
+        """A connection that sees the database as of one instant, and holds up no writer."""
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(
+                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; "
+                "SET LOCAL idle_in_transaction_session_timeout = 0"
+                if self.is_postgresql
+                else "BEGIN"
+            )
+            yield connection
+
+    @contextmanager
     def migrating(self) -> Iterator[sa.Connection]:
         """A transaction that no other process's migration runs beside."""
         with self.writing() as connection:

@@ -1,6 +1,7 @@
 """The live loop: one task that serves every site it can lease."""
 
 import logging
+import math
 import secrets
 import threading
 import time
@@ -25,6 +26,7 @@ _BROKEN_SITE_RETRY_S = 1.0
 # Fixes that have waited longer are history, and must not keep fresh ones waiting.
 _STALE_AFTER_S = 10.0
 _OUTAGE_AFTER_S = 2.0
+_HAND_OVER_EVERY_S = 1.0
 
 
 def _record_outage(connection: sa.Connection, site_id: int, since_s: float) -> None:
@@ -47,7 +49,7 @@ class LiveLoop:
         self._owner = secrets.token_hex(8)
         self._runners: dict[int, SiteRunner] = {}
         self._retry_s: dict[int, float] = {}
-        self._tick_due_s = self._busy_s = 0.0
+        self._tick_due_s = self._busy_s = self._hand_over_s = 0.0
 
     def run(self) -> None:
         while not self._stop.is_set():
@@ -100,18 +102,33 @@ class LiveLoop:
             exchange.expire_verdicts(connection)
             free = leases.free_sites(connection)
             statuses = leases.site_statuses(connection)
+            share = math.ceil(len(statuses) / max(leases.live_worker_count(connection), 1))
         self._runners = {site: runner for site, runner in self._runners.items() if site in held}
         for site_id, runner in list(self._runners.items()):
             with self._guarding(site_id):
                 runner.follow(statuses[site_id].version)
                 runner.tick()
+        if len(self._runners) > share:
+            self._hand_over(max(self._runners))
         for site_id in free:
+            # Beyond our share, only what the others have left untended.
+            if len(self._runners) >= share and statuses[site_id].since_tick_s < _OUTAGE_AFTER_S / 2:
+                continue
             # Loading many sites must not cost those already loaded their leases.
             if time.monotonic() > self._tick_due_s + _TICK_EVERY_S:
                 break
             if time.monotonic() >= self._retry_s.get(site_id, 0.0):
                 with self._guarding(site_id):
                     self._take_over(site_id)
+
+    def _hand_over(self, site_id: int) -> None:
+        if time.monotonic() < self._hand_over_s:
+            return
+        self._hand_over_s = time.monotonic() + _HAND_OVER_EVERY_S
+        with self._guarding(site_id):
+            self._runners.pop(site_id).finish()
+            with self._database.writing() as connection:
+                leases.release(connection, self._owner, keeping=self._runners)
 
     def _take_over(self, site_id: int) -> None:
         with self._database.writing() as connection:

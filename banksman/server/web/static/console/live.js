@@ -7,7 +7,8 @@ const $ = (id) => document.getElementById(id);
 const { map, site } = await createMap();
 const shapes = L.featureGroup().addTo(map);
 const movers = new Map();
-const clock = new Intl.DateTimeFormat([], { timeStyle: "medium", timeZone: site.timezone });
+const clock = new Intl.DateTimeFormat([], { timeStyle: "medium", hourCycle: "h23", timeZone: site.timezone });
+let wereInDanger = new Set();
 const title = document.title;
 let [features, version, isFramed, updatedAt, trouble, audio] = [[], null, false, performance.now(), "Connecting…", null];
 
@@ -42,6 +43,9 @@ function fill(id, rows, draw) {
 function drawLists(live) {
   const names = new Map(live.devices.map((each) => [each.id, each.name]));
   const sounding = live.alerts.filter((each) => each.level !== "buffer");
+  const inDanger = new Set(sounding.filter((each) => each.level === "danger").map((each) => each.id));
+  if ([...inDanger].some((id) => !wereInDanger.has(id))) chime();
+  wereInDanger = inDanger;
   fill("open-alerts", sounding, (alert) => element("li", { className: alert.level },
     element("a", { href: `/alerts/${alert.id}` }, `${names.get(alert.device_id)} · ${alert.hazard}`), element("small", {}, words(alert.level))));
   const working = live.devices.filter((each) => each.on_shift);

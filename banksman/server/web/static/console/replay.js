@@ -9,7 +9,7 @@ const replay = await api("GET", document.querySelector("[data-replay]").dataset.
   return new Promise(() => {});
 });
 const shapes = L.featureGroup().addTo(map);
-const clock = new Intl.DateTimeFormat([], { timeStyle: "medium", timeZone: site.timezone });
+const clock = new Intl.DateTimeFormat([], { timeStyle: "medium", hourCycle: "h23", timeZone: site.timezone });
 const slider = Object.assign($("moment"), { min: 0, max: replay.end_s - replay.start_s });
 const seconds = (moment) => Date.parse(moment) / 1000;
 let timer = null;

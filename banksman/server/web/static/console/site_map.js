@@ -116,7 +116,7 @@ export class Mover {
     this.accuracy.setRadius(accuracy ?? 0).setStyle({ fillColor: color });
     this.forecast.setLatLngs(forecast).setStyle({ color });
     this.dot.setStyle({ fillColor: color });
-    if (isNamed !== this.isNamed) this.dot.unbindTooltip().bindTooltip(this.name, { permanent: isNamed, direction: "top", offset: [0, -4] });
+    if (isNamed !== this.isNamed) this.dot.unbindTooltip().bindTooltip(this.name, { permanent: isNamed, direction: this.isMachine ? "bottom" : "top" });
     this.isNamed = isNamed;
   }
 
