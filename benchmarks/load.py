@@ -1,7 +1,7 @@
 """Latency under load, beside the plain build: python -m benchmarks.load [CASE...]
 
-A case is STORE:PHONES, with :backlog, :frozen or :soak after it if wanted; the store is sqlite,
-postgresql or plain. Each starts its own servers, on this machine.
+A case is STORE:PHONES, with :backlog, :frozen, :soak or :two-webs after it if wanted; the
+store is sqlite, postgresql or plain. Each starts its own servers, on this machine.
 """
 
 import sys
@@ -24,11 +24,11 @@ from tests.support.stack import Site, Stack
 WARM_UP_S, MEASURED_S, SOAK_S = 5, 15, 1200
 BACKLOG_PER_S = 20_000
 USUAL_CASES = [
-    *(f"plain:{phones}" for phones in (200, 250, 300)),
+    *(f"plain:{phones}" for phones in (300, 350, 375)),
     *(
         f"{store}:{phones}"
         for store in ("sqlite", "postgresql")
-        for phones in (1000, 2000, 2500, 3000)
+        for phones in (1000, 2000, 3000, 3500)
     ),
     "postgresql:1000:backlog",
     "postgresql:2000:frozen",
@@ -68,7 +68,11 @@ def run_case(store, phones, mode=""):
             time.sleep(4)  # for its Celery worker to start
             load = Load(port, tokens, crowd).run()
         else:
-            stack = Stack(Path(resources.enter_context(tempfile.TemporaryDirectory())), **urls)
+            stack = Stack(
+                Path(resources.enter_context(tempfile.TemporaryDirectory())),
+                **urls,
+                web_processes=2 if mode == "two-webs" else 1,
+            )
             resources.callback(stack.stop)
             load, samples = Load(stack.settings.port, furnish(stack, crowd), crowd), []
             if mode == "frozen":

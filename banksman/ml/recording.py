@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
@@ -11,12 +12,14 @@ from haversine import haversine
 
 from banksman.ml.arrays import Floats, Integers, Points
 from banksman.ml.errors import InputError
-from banksman.ml.files.tracks import Tracks
 from banksman.ml.frame import SiteFrame
 from banksman.ml.hazard_spec import HazardSpec
 from banksman.ml.hazards import Hazard
 from banksman.ml.reports import FIX_COLUMNS, Kind, Report, project_reports
 from banksman.ml.rules import SiteRules
+
+if TYPE_CHECKING:  # it brings pandas, which the server has no other use for
+    from banksman.ml.files.tracks import Tracks
 
 _log = logging.getLogger(__name__)
 
@@ -52,7 +55,7 @@ class Recording:
     def only(self, rows: np.ndarray) -> "Recording":
         return replace(self, devices=self.devices[rows], fixes=self.fixes[rows])
 
-    def with_fixes_of(self, tracks: Tracks) -> "Recording":
+    def with_fixes_of(self, tracks: "Tracks") -> "Recording":
         """The same place and devices, as another file saw them."""
         devices = tracks.fixes["track"].map({self.names[each]: each for each in self.kinds})
         known = devices.notna().to_numpy()
@@ -61,7 +64,7 @@ class Recording:
 
 
 def lay_out(
-    tracks: Tracks, specs: Sequence[HazardSpec] = (), zone: tzinfo | None = None
+    tracks: "Tracks", specs: Sequence[HazardSpec] = (), zone: tzinfo | None = None
 ) -> list[Recording]:
     """One recording for each place in the tracks. A machine carries the default hazard unless
     one of `specs` is carried by it."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from banksman.server.logs import log_as_service
-from banksman.server.settings import Settings
+from banksman.server.settings import WEB_THREADS, Settings
 
 ROLE_NAMES = ["web", "live", "jobs", "beat"]
 _YOUNG_OBJECTS = 50_000
@@ -39,8 +39,6 @@ def _run_web(settings: Settings) -> None:
     from granian import Granian
     from granian.constants import HTTPModes, Interfaces, SSLProtocols
     from granian.log import LogLevels
-
-    from banksman.server.ingest.batcher import WEB_THREADS
 
     Granian(
         "banksman",

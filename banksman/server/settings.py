@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 from banksman.ml.errors import InputError
 from banksman.ml.validation import convert
 
+# Each request that waits for its verdict holds one.
+WEB_THREADS = 256
 _PREFIX = "BANKSMAN_"
 
 

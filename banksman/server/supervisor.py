@@ -73,7 +73,8 @@ class Supervisor:
     def _start(self, role: str) -> None:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "banksman", "run", role, "--supervised"],
-            env=os.environ | self._settings.as_environment(),
+            # Otherwise glibc keeps a heap for every few threads.
+            env={"MALLOC_ARENA_MAX": "2", **os.environ} | self._settings.as_environment(),
             stdin=subprocess.PIPE,
             start_new_session=True,
         )

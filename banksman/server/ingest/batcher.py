@@ -13,6 +13,7 @@ from prometheus_client import Counter, Histogram
 
 from banksman.server.ingest.directory import Directory
 from banksman.server.messages import Fix, Note, OpenAlert, Post, Verdict
+from banksman.server.settings import WEB_THREADS
 from banksman.server.storage import exchange
 from banksman.server.storage.alerts import last_known_alerts
 from banksman.server.storage.database import UNAVAILABLE, Database
@@ -21,13 +22,13 @@ from banksman.server.storage.late import LateSpan, queue_spans
 
 _log = logging.getLogger(__name__)
 
-WEB_THREADS = 384
-# The rest stay free to store fixes and serve the console, however slow the engine is.
-_MOST_WAITING = 320
+# While the engine is slow, the rest stay free to store fixes and serve the console.
+_MOST_WAITING = WEB_THREADS - 64
 _BATCH_EVERY_S = 0.015
 _POLL_EVERY_S = 0.004
 _REFRESH_EVERY_S = 0.2
 _VERDICT_WITHIN_S = 0.5
+_KEEPING_UP_S = 0.2
 _STORED_WITHIN_S = 6.0
 
 _VERDICT_SECONDS = Histogram("banksman_verdict_seconds", "From a fix's arrival to its verdict")
@@ -54,15 +55,25 @@ class _Batch:
     submissions: list[Submission] = field(default_factory=list)
     deadline_s: float = 0.0
     verdicts: dict[int, Verdict] | None = None
-    done: threading.Event = field(default_factory=threading.Event)
+    is_done: bool = False
+    # Each waiter lets the next through. Waking all at once leaves them fighting for the GIL.
+    _turnstile: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self._turnstile.acquire()
+
+    def wait(self) -> None:
+        if self._turnstile.acquire(timeout=_STORED_WITHIN_S):
+            self._turnstile.release()
 
     def post(self) -> Post:
         fixes = [fix for each in self.submissions for fix in each.for_engine]
         return Post(fixes, [note for each in self.submissions for note in each.notes])
 
     def finish(self, verdicts: dict[int, Verdict] | None) -> None:
-        self.verdicts = verdicts
-        self.done.set()
+        if not self.is_done:
+            self.verdicts, self.is_done = verdicts, True
+            self._turnstile.release()
 
 
 class Batcher:
@@ -93,7 +104,7 @@ class Batcher:
                 batch = self._filling[site_id] = _Batch(site_id)
                 self._has_fixes.set()
             batch.submissions.append(submission)
-        batch.done.wait(_STORED_WITHIN_S)
+        batch.wait()
         if batch.verdicts is None:
             raise NotStoredError
         device_id, received_s = submission.for_engine[0][:2]
@@ -133,9 +144,12 @@ class Batcher:
             raise
         with self._lock:
             waiting = sum(len(batch.submissions) for batch in self._waiting.values())
+            slow_s = time.monotonic() + _VERDICT_WITHIN_S - _KEEPING_UP_S
+            is_keeping_up = all(each.deadline_s > slow_s for each in self._waiting.values())
             for batch in batches:
                 waiting += len(batch.submissions)
-                if waiting <= _MOST_WAITING and self._directory.is_ticking(batch.site_id):
+                has_room = is_keeping_up or waiting <= _MOST_WAITING
+                if has_room and self._directory.is_ticking(batch.site_id):
                     batch.deadline_s = time.monotonic() + _VERDICT_WITHIN_S
                 self._waiting[batch.id] = batch
             self._has_waiters.set()
@@ -155,11 +169,11 @@ class Batcher:
         except Exception:
             # They are stored, so they are acknowledged, with nothing to say about them.
             for batch in batches:
-                batch.finish(batch.verdicts or {})
+                batch.finish({})
             raise
         finally:
             with self._lock:
-                self._waiting = {k: b for k, b in self._waiting.items() if not b.done.is_set()}
+                self._waiting = {k: b for k, b in self._waiting.items() if not b.is_done}
                 if not self._waiting:
                     self._has_waiters.clear()
 

@@ -120,7 +120,11 @@ def _postgresql_engine(url: sa.URL) -> sa.Engine:
     # A process that freezes inside a transaction must not keep its locks.
     options = f"{url.query.get('options', '')} -c idle_in_transaction_session_timeout=3000"
     arguments = {"connect_timeout": 3, "tcp_user_timeout": 5000, "options": options}
-    return sa.create_engine(url, pool_timeout=5, hide_parameters=True, connect_args=arguments)
+    # Otherwise an INSERT with ON CONFLICT makes a round trip for each row.
+    batching = {"executemany_mode": "values_plus_batch", "executemany_batch_page_size": 500}
+    return sa.create_engine(
+        url, pool_timeout=5, hide_parameters=True, connect_args=arguments, **batching
+    )
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:

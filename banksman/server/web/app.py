@@ -90,6 +90,7 @@ def create_app(settings: Settings) -> Flask:
 
 
 def _keep_private(response: Response) -> Response:
-    response.headers.setdefault("Cache-Control", "no-store")
+    if "Cache-Control" not in response.headers:
+        response.headers.add("Cache-Control", "no-store")
     response.headers.add("X-Content-Type-Options", "nosniff")
     return response

@@ -118,7 +118,11 @@ def _audited(offered: dict[str, Any]) -> dict[str, Any]:
 
 def read_json() -> object:
     """Python's own parser, because it takes NaN: one bad number then costs only its own fix."""
+    length = request.content_length
+    # One read where the length is known and allowed: each lets go of the GIL, which is costly.
+    is_plain = length is not None and length <= (request.max_content_length or 0)
+    body = request.input_stream.read(length) if length and is_plain else request.get_data()
     try:
-        return json.loads(request.get_data() or "{}")
+        return json.loads(body or "{}")
     except (ValueError, RecursionError) as error:
         abort(400, f"the body is not JSON: {error}")
