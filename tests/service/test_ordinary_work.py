@@ -90,9 +90,8 @@ def test_lost_signals_are_one_incident_and_none_from_rest_areas_or_after_a_shift
 def test_a_late_fix_joins_the_history_marked_late_and_rings_no_phone(site):
     site.circle()
     phone = site.phone()
-    time.sleep(6)  # so that a fix from after the hazard was drawn can be late
     now_s = time.time()
-    fixes = [fix_at(100, now_s - 0.2), fix_at(0, now_s - 5.9), fix_at(100, now_s)]
+    fixes = [fix_at(100, now_s - 1), fix_at(0, now_s - 300), fix_at(100, now_s)]
     assert [phone.report(fix)["alerts"] for fix in fixes] == [[], [], []]
     phone.report(fixes[1])
     [alert] = wait_for(site.alerts)

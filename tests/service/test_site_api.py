@@ -1,4 +1,8 @@
+import io
+import json
+
 import pytest
+from PIL import Image
 
 from tests.support.programs import wait_for
 from tests.support.stack import Site, feature, lon_lat
@@ -47,6 +51,33 @@ def test_a_revised_hazard_keeps_its_alert_and_its_old_name_in_history(site):
     [after] = phone.stand_at(15)["alerts"]
     assert (before["level"], after["level"], after["id"]) == ("buffer", "danger", before["id"])
     assert site.alerts()[0]["hazard"] == "Pit"
+
+
+def test_a_gis_tools_own_properties_are_passed_over(site):
+    hazard = json.dumps(feature("Pit", "Point", [5, 52], layer="cut", depth=float("nan")))
+    assert site.admin.send("POST", f"{site.path}/hazards", data=hazard).status_code == 201
+
+
+def test_a_plan_is_uploaded_placed_and_drawn(site, page):
+    image, path = io.BytesIO(), f"{site.path}/plan"
+    Image.new("RGB", (40, 20)).save(image, "PNG")
+    assert site.admin.send("PUT", f"{path}/image", data=b"<svg/>").status_code == 422
+    assert site.admin.send("PUT", f"{path}/image", data=image.getvalue()).ok
+    page.goto(f"{site.admin.url}/sign-in#token={site.admin.token}")
+    page.wait_for_url("**/sites**")
+    page.goto(f"{site.admin.url}/{site.path}/map")
+    page.locator("body.ready").wait_for()
+    page.get_by_text("Site plan").click()
+    edge = page.locator(".handle").last
+    box = edge.bounding_box()
+    edge.hover()
+    page.mouse.down()
+    page.mouse.move(box["x"] - 50, box["y"] + 150, steps=5)
+    page.mouse.up()
+    page.get_by_role("button", name="Save position").click()
+    turned_deg = wait_for(lambda: site.admin.get(path)["placement"]["rotation_deg"])
+    assert 20 < turned_deg < 60
+    assert page.locator("#map image").get_attribute("transform") != "rotate(0)"
 
 
 def test_removing_a_hazard_ends_its_alerts(site):

@@ -23,6 +23,8 @@ class CsvTable:
     """
 
     def __init__(self, text: str, aliases: Mapping[str, str], required: Collection[str]) -> None:
+        if not text.strip():
+            raise InputError("is empty")
         self._text = text
         self._places: dict[str, int] = {}
         for line_number, line in enumerate(islice(self._lines(), _HEADER_WITHIN_LINES), 1):

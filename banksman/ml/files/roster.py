@@ -23,6 +23,8 @@ def parse_roster(content: bytes) -> dict[int, dict[str, Any]]:
         for line, row in chunk.to_dict("index").items():
             first_name = row.pop("first_name", "")
             row["name"] = f"{first_name * has_surnames} {row['name']}".strip()
+            if not any(map(str.isalnum, row["name"])):
+                raise InputError(f"line {line}: name {row['name']!r} has no letter or digit")
             row["kind"] = row.get("kind", "").lower()
             row["radius_m"] = row.get("radius_m", "").replace(",", ".")
             rows[line] = {name: cell for name, cell in row.items() if cell}

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from banksman.ml.hazard_spec import HazardSpec
 from banksman.server.storage.rows import NotFoundError
-from banksman.server.storage.schema import hazard_versions, hazards, permits
+from banksman.server.storage.schema import hazard_versions, hazards, permits, sites
 
 
 class StoredHazard(NamedTuple):
@@ -64,7 +64,9 @@ def hazards_carried_by(connection: sa.Connection, device_id: int) -> list[Stored
 
 
 def hazards_at(connection: sa.Connection, site_id: int, moment: datetime) -> list[StoredHazard]:
-    """As they then stood."""
+    """As they then stood. History that was uploaded from before the site existed gets today's."""
+    if connection.scalar(sa.select(sites.c.created_at > moment).where(sites.c.id == site_id)):
+        return list_hazards(connection, site_id)
     ended = hazard_versions.c.valid_to
     then = (hazard_versions.c.valid_from <= moment) & (ended.is_(None) | (ended > moment))
     return _versions(connection, (hazards.c.site_id == site_id) & then)

@@ -108,7 +108,8 @@ def _handler(route: Route) -> Callable[..., Response]:
 
 
 def _audited(offered: dict[str, Any]) -> dict[str, Any]:
-    body = msgspec.to_builtins(offered.get("body", {}))
+    # GIS tools write NaN, which PostgreSQL's JSON will not take.
+    body = json.loads(json.dumps(msgspec.to_builtins(offered.get("body", {}))), parse_constant=str)
     fields = body.get("properties") or body if isinstance(body, dict) else {}
     ids = {name: value for name, value in offered.items() if isinstance(value, int | str)}
     return ids | {
