@@ -76,4 +76,4 @@ if __name__ == "__main__":
     worst_s = max(abs(a[1] - b[1]) for a, b in zip(live, expected, strict=False))
     print(f"{len(live)} live and {len(expected)} replayed changes of level; the same: {same}")
     print(f"Furthest apart: {worst_s:.3f} s. Requests: {dict(playback.replies)}")
-    sys.exit(not same or worst_s > 1)
+    sys.exit(bool(not same or worst_s > 1))

@@ -1,5 +1,6 @@
 """The four kinds of process that make up the service."""
 
+import atexit
 import gc
 import logging
 import os
@@ -63,6 +64,8 @@ def _load_app(settings: Settings) -> Callable[..., Any]:
 
     log_as_service(settings.log_format)
     app = create_app(settings)
+    # Granian has answered its requests by then. Its idle threads can panic if Python finalises.
+    atexit.register(os._exit, 0)
     gc.freeze()
     return app
 

@@ -557,9 +557,9 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_index(
-        op.f("ix_alerts_site_id_outcome_started_at"),
+        op.f("ix_alerts_site_id_outcome_started_at_id"),
         "alerts",
-        ["site_id", "outcome", "started_at"],
+        ["site_id", "outcome", "started_at", "id"],
         unique=False,
     )
     op.create_index(

@@ -36,7 +36,7 @@ alerts = keyed(
     Index(None, "site_id", "started_at", "id"),
     Index(None, "device_id", "started_at"),
     Index(None, "hazard_id", "started_at"),
-    Index(None, "site_id", "outcome", "started_at"),
+    Index(None, "site_id", "outcome", "started_at", "id"),
     # It holds all that the reports read.
     Index(
         "ix_alerts_reports",
