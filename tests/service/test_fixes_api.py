@@ -1,6 +1,8 @@
 import json
 import time
 from datetime import UTC, datetime
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -117,3 +119,19 @@ def test_a_site_can_change_to_the_papers_model_while_an_alert_is_open(stack):
     stack.admin.call("PATCH", site.path, {"model": "hmm"})
     assert phone.stand_at(-9)["alerts"][0]["id"] == before["id"]
     assert site.alerts()[0]["events"][-1]["model"] == "hmm"
+
+
+@pytest.mark.parametrize("path", ["/api/v1/fixes", "/api/v1/devices/{id}/token"])
+def test_a_body_that_comes_late_does_not_cost_the_next_request(site, path):
+    """One is refused before its body is read, and the other has no use for a body."""
+    connection = HTTPConnection(urlsplit(site.admin.url).netloc)
+    token = {"Authorization": f"Bearer {site.admin.token}"}
+    connection.request(
+        "POST", path.format(id=site.phone().id), None, token | {"Content-Length": "2"}
+    )
+    time.sleep(0.2)
+    connection.send(b"{}")
+    assert connection.getresponse().read()
+    connection.request("GET", "/api/v1/sites", headers=token)
+    assert connection.getresponse().status == 200
+    connection.close()

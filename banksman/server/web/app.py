@@ -34,6 +34,7 @@ from banksman.server.web.routing import Routes
 from banksman.server.web.services import Services
 
 MAX_BODY_BYTES = 4 * 2**20
+_REFUSED_UNREAD = {401, 403, 404, 405, 413}
 _MODULES = [
     fixes,
     phone,
@@ -83,6 +84,7 @@ def create_app(settings: Settings) -> Flask:
         group.register(app)
     handle_errors(app)
     app.after_request(_keep_private)
+    app.after_request(_close_if_unread)
     if settings.behind_proxy:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=1)  # type: ignore[method-assign]
     services.batcher.start()
@@ -93,4 +95,11 @@ def _keep_private(response: Response) -> Response:
     if "Cache-Control" not in response.headers:
         response.headers.add("Cache-Control", "no-store")
     response.headers.add("X-Content-Type-Options", "nosniff")
+    return response
+
+
+def _close_if_unread(response: Response) -> Response:
+    """Granian drops a connection whose body went unread. Told so, a client opens another."""
+    if response.status_code in _REFUSED_UNREAD and request.content_length:
+        response.headers.add("Connection", "close")
     return response

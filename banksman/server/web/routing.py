@@ -93,6 +93,8 @@ def _handler(route: Route) -> Callable[..., Response]:
         if "body" in hints:
             given = read_json()
             offered["body"] = given if hints["body"] is object else convert(given, hints["body"])
+        elif route.takes is None:
+            request.get_data()  # left unread, it would cost the client its connection
         with ExitStack() as g.resources:
             reply = route.view(**{name: value for name, value in offered.items() if name in hints})
             if is_audited:
