@@ -7,7 +7,7 @@ import shapely
 
 from banksman.ml.arrays import to_xy
 from banksman.ml.errors import InputError
-from banksman.ml.frame import SiteFrame
+from banksman.ml.frame import MOST_FLOOR_M, SiteFrame
 
 MAX_CORNERS = 5000
 # GeoJSON's edges are straight in degrees. Cut this short, they are straight in metres too.
@@ -32,8 +32,10 @@ def feature_parts(feature: object) -> tuple[object, dict[str, Any]]:
 
 
 def in_metres(geometry: Geometry, frame: SiteFrame) -> shapely.Geometry:
-    outline = shapely.segmentize(_unwrapped(shapely.geometry.shape(geometry)), _LONGEST_EDGE_DEG)
-    shape = shapely.transform(outline, lambda xy: to_xy(frame.to_metres(xy[:, 1], xy[:, 0])))
+    shape = shapely.geometry.shape(geometry)
+    if not frame.is_floor:
+        outline = shapely.segmentize(_unwrapped(shape), _LONGEST_EDGE_DEG)
+        shape = shapely.transform(outline, lambda xy: to_xy(frame.to_metres(xy[:, 1], xy[:, 0])))
     return (
         shapely.union_all(shapely.get_parts(shape)) if shape.geom_type == "MultiPolygon" else shape
     )
@@ -58,7 +60,7 @@ def require_within(geometry: Geometry, frame: SiteFrame, radius_m: float) -> Non
         )
 
 
-def checked_geometry(geometry: object) -> Geometry:
+def checked_geometry(geometry: object, on_floor: bool = False) -> Geometry:
     if not isinstance(geometry, dict) or geometry.get("type") not in _SHAPES:
         raise InputError(f"type must be one of {', '.join(_SHAPES)}")
     try:
@@ -68,24 +70,29 @@ def checked_geometry(geometry: object) -> Geometry:
     lon, lat = shapely.get_coordinates(shape).T
     if not 0 < len(lon) <= MAX_CORNERS or shapely.is_empty(shapely.get_parts(shape)).any():
         raise InputError(f"has {len(lon)} corners; it needs from 1 to {MAX_CORNERS} in all")
+    if on_floor:
+        if not (np.abs([lon, lat]) <= MOST_FLOOR_M).all():
+            raise InputError("coordinates must be [x, y], in metres")
+        _require_valid(shape, "x {:.6g}, y {:.6g}")
+        return shapely.geometry.mapping(shape)
     if not (np.abs(lat) <= 90).all() or not (np.abs(lon) <= 720).all():
         raise InputError("coordinates must be [longitude, latitude], in WGS84 degrees")
     whole = _unwrapped(shape)
     west, south, east, north = whole.bounds
     if north - south > _MAX_SPAN_DEG or (east - west) * np.cos(np.radians(south)) > _MAX_SPAN_DEG:
         raise InputError("is hundreds of kilometres across: is one corner mistyped?")
-    for part in shapely.get_parts(whole):
-        if not part.is_valid:
-            raise InputError(_invalidity(part))
+    _require_valid(whole, "lon {:.6g}, lat {:.6g}")
     # Web maps give longitudes beyond 180 after they are panned round the world.
     return shapely.geometry.mapping(shapely.transform(shape, lambda xy: _near_lon(xy, 0.0)))
 
 
-def _invalidity(shape: shapely.Geometry) -> str:
-    cause, _, place = shapely.is_valid_reason(shape).partition("[")
-    lon, lat = (float(number) for number in place.rstrip("]").split()[:2])
-    cause = "the outline crosses itself" if "intersection" in cause else cause.lower()
-    return f"{cause} at lon {lon:.6g}, lat {lat:.6g}"
+def _require_valid(shape: shapely.Geometry, place_style: str) -> None:
+    for part in shapely.get_parts(shape):
+        if not part.is_valid:
+            cause, _, place = shapely.is_valid_reason(part).partition("[")
+            cause = "the outline crosses itself" if "intersection" in cause else cause.lower()
+            where = place_style.format(*map(float, place.rstrip("]").split()))
+            raise InputError(f"{cause} at {where}")
 
 
 def _unwrapped(shape: shapely.Geometry) -> shapely.Geometry:

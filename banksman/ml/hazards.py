@@ -14,6 +14,9 @@ Sensitivity = Literal["low", "normal", "high"]
 # Rashid and Behzadan's zones: R1 is 10 m and R2 is 20 m.
 DEFAULT_RADIUS_M = 10.0
 DEFAULT_BUFFER_M = 10.0
+# Indoors, those would cover the whole hall.
+FLOOR_RADIUS_M = 2.0
+FLOOR_BUFFER_M = 2.0
 
 
 @dataclass(frozen=True)

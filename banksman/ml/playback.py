@@ -10,9 +10,12 @@ from banksman.ml.engine.alerts import Event
 from banksman.ml.engine.core import Engine, Output
 from banksman.ml.engine.intake import Intake
 from banksman.ml.engine.policy import Level
+from banksman.ml.errors import InputError
+from banksman.ml.forecasters.constant_velocity import forecast_any_age
 from banksman.ml.forecasters.interface import Forecaster, Histories
 from banksman.ml.hazards import Hazard
 from banksman.ml.recording import Recording
+from banksman.ml.reports import Report
 
 _ALL_LOST_AFTER_S = 300.0
 
@@ -59,6 +62,19 @@ def moments(
             devices = np.array([step.fix.device for step in steps])
             time_s = np.array([step.fix.time_s for step in steps])
             yield Moments(devices[ready], time_s[ready], histories[ready])
+
+
+def require_working(forecaster: Forecaster) -> None:
+    """Try it on a short walk. A forecast of NaN would raise no warning, and so pass for quiet."""
+    walk = [Report(0, t, t, complex(t)) for t in range(forecaster.history_steps + 2)]
+    try:
+        histories = Intake({0: "worker"}, forecaster).take(walk).histories
+        assert histories is not None
+        forecasts = forecast_any_age(forecaster, histories)
+    except (LookupError, ValueError, TypeError) as error:
+        raise InputError(f"this {forecaster.name} model is damaged ({error!r})") from error
+    if not all(np.isfinite(values).all() for values in vars(forecasts).values()):
+        raise InputError(f"this {forecaster.name} model gives forecasts that are not finite")
 
 
 def stretches(events: Iterable[Event], recording: Recording) -> Iterator[Stretch]:

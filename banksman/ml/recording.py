@@ -12,11 +12,13 @@ from haversine import haversine
 
 from banksman.ml.arrays import Floats, Integers, Points
 from banksman.ml.errors import InputError
-from banksman.ml.frame import SiteFrame
+from banksman.ml.forecasters.interface import Forecaster
+from banksman.ml.frame import FLOOR, SiteFrame
 from banksman.ml.hazard_spec import HazardSpec
 from banksman.ml.hazards import Hazard
 from banksman.ml.reports import FIX_COLUMNS, Kind, Report, project_reports
 from banksman.ml.rules import SiteRules
+from banksman.ml.scoring.whereabouts import Whereabouts
 
 if TYPE_CHECKING:  # it brings pandas, which the server has no other use for
     from banksman.ml.files.tracks import Tracks
@@ -47,10 +49,19 @@ class Recording:
     def positions(self) -> Points:
         return self.frame.to_metres(self.column("lat"), self.column("lon"))
 
+    def whereabouts(self) -> Whereabouts:
+        return Whereabouts(self.devices, self.column("t"), self.positions())
+
     def batches(self) -> Iterator[list[Report]]:
-        for start in range(0, len(self.devices), _REPORTS_AT_ONCE):
-            rows = slice(start, start + _REPORTS_AT_ONCE)
+        """Fixes that were received together stay together."""
+        received_s = self.column("received")
+        starts = np.unique(np.searchsorted(received_s, received_s[::_REPORTS_AT_ONCE])).tolist()
+        for rows in map(slice, starts, [*starts[1:], None]):
             yield project_reports(self.frame, self.devices[rows], self.fixes[rows])
+
+    def suited(self, forecaster: Forecaster) -> Forecaster:
+        """The forecaster, told where the tracks are and what stands in their way."""
+        return forecaster.placed(self.frame).among(self.rules.obstacles if self.rules else ())
 
     def only(self, rows: np.ndarray) -> "Recording":
         return replace(self, devices=self.devices[rows], fixes=self.fixes[rows])
@@ -75,18 +86,21 @@ def lay_out(
     names = list(starts.index)
     places: dict[tuple[float, float], dict[int, Kind]] = {}
     for device, (kind, lat, lon) in enumerate(starts[["kind", "lat", "lon"]].to_numpy()):
-        near = (origin for origin in places if haversine(origin, (lat, lon)) < _PLACE_KM)
+        near = (at for at in places if tracks.on_floor or haversine(at, (lat, lon)) < _PLACE_KM)
         places.setdefault(next(near, (lat, lon)), {})[device] = kind
 
     machines = list(starts.index[starts["kind"] == "machine"])
     carriers = {str(spec.carried_by) for spec in specs if spec.carried_by is not None}
     if unknown := carriers.difference(machines):
         raise InputError(f"carried_by: no machine's track is called {min(unknown)!r}")
-    specs = [*specs, *(HazardSpec(name=m, carried_by=m) for m in machines if m not in carriers)]
+    usual = [HazardSpec(name=m, carried_by=m) for m in machines if m not in carriers]
+    specs = [*specs, *(spec.sized(tracks.on_floor) for spec in usual)]
 
     recordings = []
     for origin, kinds in places.items():
-        empty = Recording(SiteFrame(*origin), names, kinds, np.empty(0, int), np.empty(0))
+        frame = FLOOR if tracks.on_floor else SiteFrame(*origin)
+        rules = SiteRules(areas=[each.to_area(0, frame) for each in tracks.obstacles])
+        empty = Recording(frame, names, kinds, np.empty(0, int), np.empty(0), rules=rules)
         recording = empty.with_fixes_of(tracks)
         recordings.append(replace(recording, hazards=list(_hazards_at(recording, specs, zone))))
     placed = {hazard.id for recording in recordings for hazard in recording.hazards}

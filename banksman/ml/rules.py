@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import shapely
 
-AreaKind = Literal["walkway", "rest", "intersection"]
+AreaKind = Literal["walkway", "rest", "intersection", "obstacle"]
 Shield = Literal["nothing", "machines", "all"]
 
 
@@ -36,6 +36,12 @@ class SiteRules:
     # (worker, hazard). A crew's pairing with a machine is a permit for the hazard that it carries.
     permits: Set[tuple[int, int]] = frozenset()
     parked_since_s: Mapping[int, float] = field(default_factory=dict)
+    # Tracks that a camera or scanner numbers as they come. Their silence means that they have left.
+    anonymous: Set[int] = frozenset()
+
+    @property
+    def obstacles(self) -> list[shapely.Geometry]:
+        return [area.shape for area in self.areas if area.kind == "obstacle"]
 
     def is_aboard(self, device: int, time_s: float) -> bool:
         return device in self.rides and time_s < self.rides[device].left_s

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from banksman.ml.engine.presence import ANONYMOUS_GONE_AFTER_S
 from banksman.ml.engine.tracks import Finding
 from banksman.ml.reports import Report
 from banksman.ml.rules import SiteRules
@@ -83,7 +84,8 @@ class Shifts:
         self, now_s: float, rules: SiteRules, paused_until_s: dict[int, float]
     ) -> Iterator[ShiftEvent]:
         for device, shift in list(self._open.items()):
-            if now_s - shift.outside_since_s > _LEFT_AFTER_S:
+            is_gone = device in rules.anonymous and now_s - shift.heard_s > ANONYMOUS_GONE_AFTER_S
+            if is_gone or now_s - shift.outside_since_s > _LEFT_AFTER_S:
                 yield self.end(device, now_s, "left_site")
             elif now_s - shift.started_s > self.longest_s:
                 yield self.end(device, now_s, "time_limit")

@@ -33,9 +33,37 @@ class Note(Struct, array_like=True):
     counts: dict[str, int]
 
 
+class PlannedPath(Struct, array_like=True):
+    """A robot's question. Times are Unix seconds, and places are site metres."""
+
+    device_id: int
+    key: int
+    points: list[tuple[float, float, float]]  # time, x, y
+    separation_m: float
+    sigmas: float
+
+
 class Post(Struct, array_like=True):
     fixes: list[Fix]
     notes: list[Note] = []
+    plans: list[PlannedPath] = []
+
+
+class OverApproach(Struct):
+    """When the robot first comes too near to someone, and where they are forecast to be then."""
+
+    in_s: float
+    x: float
+    y: float
+    distance_m: float
+    needed_m: float
+
+
+class PathCheck(Struct):
+    checked_s: float
+    tracked_workers: int
+    untracked_workers: int
+    over_approaches: list[OverApproach]
 
 
 class OpenAlert(Struct):
@@ -52,11 +80,21 @@ class OpenAlert(Struct):
     machine_silent: bool = False
 
 
-class Verdict(Struct):
+class DeviceVerdict(Struct):
+    """A device's whole state. One that is not `evaluated` must never clear an alarm."""
+
     evaluated: bool
     coverage: CoverageState
     reason: str | None
     alerts: list[OpenAlert]
+
+
+class Verdict(DeviceVerdict):
+    path_checks: dict[int, PathCheck] | None = None  # by the plan's key
+
+    @property
+    def state(self) -> tuple[bool, CoverageState, str | None, list[OpenAlert]]:
+        return self.evaluated, self.coverage, self.reason, self.alerts
 
 
 class Sighting(Struct, array_like=True):

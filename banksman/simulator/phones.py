@@ -1,4 +1,4 @@
-"""Plays tracks against a server at true speed, as phones would."""
+"""Plays tracks against a server at true speed, as phones or a floor's gateway would."""
 
 import asyncio
 import math
@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import aiohttp
+import numpy as np
 import pandas as pd
 
 from banksman.ml.errors import InputError
 from banksman.ml.files.tracks import Tracks
 from banksman.ml.hazard_spec import HazardSpec, to_feature
+from banksman.simulator.gateway import OnAlert, play_gateway
 from banksman.simulator.named_rules import NO_RULES, NamedRules
 
 _HEARTBEAT_AFTER_S = 1.5
@@ -29,10 +31,6 @@ class Playback:
     rounds: int = 0
     # Requests, by "evaluated", "unevaluated" and "failed".
     replies: Counter[str] = field(default_factory=Counter)
-
-
-# Told of each track, hazard name and level as a phone first hears of it, with the track's time.
-OnAlert = Callable[[str, str, str, float], object]
 
 
 async def play_against(
@@ -67,19 +65,32 @@ async def play_against(
 
         fixes = tracks.fixes
         origin = {"lat": fixes["lat"].median(), "lon": fixes["lon"].median()}
-        site = await create("sites", {"name": site_name, **origin, **(site_options or {})})
-        tokens, ride_codes = await _equip(create, f"sites/{site['id']}", fixes, hazards, rules)
+        options = ({} if tracks.on_floor else origin) | (site_options or {})
+        site = await create("sites", {"name": site_name, **options})
+        # Tracks that come and go are a camera's or a scanner's, and get no devices of their own.
+        is_anonymous = tracks.on_floor and np.ptp(fixes.groupby("track")["t"].min()) > _TIMEOUT_S
+        named = fixes[:0] if is_anonymous else fixes
+        tokens, ride_codes = await _equip(create, f"sites/{site['id']}", named, hazards, rules)
+        if tracks.on_floor:
+            feed = {"name": "Simulated feed", "anonymous": bool(is_anonymous)}
+            gateway_token = (await create(f"sites/{site['id']}/gateways", feed))["token"]
         playback = Playback(site["id"])
         while True:
             playback.started_s = math.ceil(time.time())
             offset_s = playback.started_s - fixes["t"].min()
-            phones = [
-                _Phone(session, tokens[name], name, playback, on_alert, ride_codes.get(name)).play(
-                    own, offset_s
+            if tracks.on_floor:
+                await play_gateway(
+                    session, gateway_token, fixes, offset_s, playback.replies, on_alert
                 )
-                for name, own in fixes.groupby("track")
-            ]
-            await asyncio.gather(*phones)
+            else:
+                await asyncio.gather(
+                    *(
+                        _Phone(
+                            session, tokens[name], name, playback, on_alert, ride_codes.get(name)
+                        ).play(own, offset_s)
+                        for name, own in fixes.groupby("track")
+                    )
+                )
             playback.rounds += 1
             if not repeat:
                 return playback

@@ -19,7 +19,7 @@ MAX_FIXES = 20_000_000
 
 Metres = Annotated[float, Meta(ge=-5000, le=5000)]
 Spot = tuple[Metres, Metres]
-Line = Annotated[list[Spot], Meta(min_length=2)]
+Corners = Annotated[list[Spot], Meta(min_length=2)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Amount = Annotated[float, Meta(ge=0, le=3600)]
 Count = Annotated[int, Meta(ge=1, le=5000)]
@@ -47,7 +47,7 @@ class Shape(Strict):
     name: Name
     circle: Spot | None = None
     polygon: Annotated[list[Spot], Meta(min_length=3)] | None = None
-    corridor: Line | None = None
+    corridor: Corners | None = None
     radius_m: float | None = None
 
     def __post_init__(self) -> None:
@@ -56,12 +56,12 @@ class Shape(Strict):
 
 
 class FixedHazard(Shape, kw_only=True):
-    buffer_m: float = DEFAULT_BUFFER_M
+    buffer_m: float | None = None
     applies_to: AppliesTo = "people"
 
 
 class Marking(Shape, kw_only=True):
-    """A walkway, rest area or intersection, as a supervisor would mark it."""
+    """A walkway, rest area, intersection or obstacle, as a supervisor would mark it."""
 
     kind: AreaKind
     shields_from: Shield | None = None
@@ -81,7 +81,7 @@ class Crew(Group):
     """Workers who go between `areas`, take one set `walk`, or operate a fleet's machines."""
 
     areas: list[str] = []
-    walk: Line | None = None
+    walk: Corners | None = None
     still_share: Annotated[float, Meta(ge=0, le=0.99)] = 0.7
     caution: tuple[Share, Share] = (0.0, 1.0)
     operates: str | None = None
@@ -100,7 +100,7 @@ class Crew(Group):
 
 
 class Fleet(Group, kw_only=True):
-    route: Line
+    route: Corners
     pattern: Literal["shuttle", "loop"] = "shuttle"
     speed_mps: Annotated[float, Meta(ge=0.1, le=30)] = 3.0
     stop_s: tuple[Amount, Amount] = (5.0, 30.0)
@@ -108,6 +108,36 @@ class Fleet(Group, kw_only=True):
     radius_m: float = DEFAULT_RADIUS_M
     buffer_m: float = DEFAULT_BUFFER_M
     applies_to: AppliesTo = "people"
+
+
+class Line(Strict):
+    """One worker who goes round the benches of an assembly line."""
+
+    benches: Corners
+    speed_mps: Annotated[float, Meta(ge=0.1, le=3)] = 1.0
+    stop_s: Amount = 2.0
+    timing_spread: Share = 0.05
+
+
+class Crossing(Strict):
+    """Groups who start on a ring around the origin, and walk to its far side."""
+
+    workers: Annotated[int, Meta(ge=1, le=100)] = 5
+    ring_m: Annotated[float, Meta(ge=1, le=100)] = 4.2
+    speed_mps: Annotated[float, Meta(ge=0.1, le=3)] = 1.0
+
+
+class Floor(Strict):
+    """A precise feed in x and y, in the place of phones."""
+
+    rate_hz: Annotated[float, Meta(ge=1, le=25)] = 10.0
+    noise_m: Share = 0.05
+    line: Line | None = None
+    crossing: Crossing | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.line or self.crossing):
+            raise ValueError("needs a line or a crossing")
 
 
 class Scenario(Strict):
@@ -118,13 +148,22 @@ class Scenario(Strict):
     lon: Longitude = 5.0
     gps: Gps = field(default_factory=Gps)
     areas: dict[str, Area] = {}
-    walkways: list[Line] = []
+    walkways: list[Corners] = []
     hazards: list[FixedHazard] = []
     markings: list[Marking] = []
     workers: list[Crew] = []
     machines: list[Fleet] = []
+    floor: Floor | None = None
 
     def __post_init__(self) -> None:
+        if self.floor is None:
+            self._check_crews()
+        elif self.workers or self.machines:
+            raise ValueError("floor: its people are a line or a crossing, not workers or machines")
+        elif self.floor.rate_hz * self.duration_s > MAX_FIXES / 100:
+            raise ValueError(f"duration_s: a floor has at most {MAX_FIXES // 100:,} instants")
+
+    def _check_crews(self) -> None:
         if unknown := {
             name for crew in self.workers for name in [*crew.areas, crew.base] if name
         } - set(self.areas):

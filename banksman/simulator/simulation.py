@@ -12,12 +12,15 @@ from banksman.ml.errors import blaming
 from banksman.ml.files.clock import Clock
 from banksman.ml.files.csv_output import as_text, replacing
 from banksman.ml.files.tracks import Tracks, in_order
-from banksman.ml.frame import SiteFrame, compass_bearing_deg
+from banksman.ml.frame import FLOOR, SiteFrame, compass_bearing_deg
+from banksman.ml.geojson import Geometry
 from banksman.ml.hazard_spec import HazardSpec, parse_area, parse_feature, to_feature
-from banksman.simulator import gps
+from banksman.ml.reports import ACCURACY_PER_SIGMA
+from banksman.simulator import floors, gps
 from banksman.simulator.machines import drive
+from banksman.simulator.motion import white_noise
 from banksman.simulator.named_rules import NamedRules
-from banksman.simulator.scenario import FixedHazard, Gps, Scenario, Shape, as_points
+from banksman.simulator.scenario import FixedHazard, Floor, Gps, Scenario, Shape, as_points
 from banksman.simulator.ways import Ways
 from banksman.simulator.workers import Surroundings, Worker
 
@@ -40,13 +43,19 @@ class Simulation(NamedTuple):
             delay_s = (fixes["received"] - fixes["t"]).round(3)
             table = fixes.assign(track=fixes["track"].map(names), delay=delay_s)
             with replacing(folder / name) as stream:
-                table[["track", "t", "lat", "lon", *columns]].to_csv(stream, index=False)
-        features = [to_feature(spec) for spec in self.hazards]
-        with replacing(folder / "hazards.geojson") as stream:
-            json.dump({"type": "FeatureCollection", "features": features}, stream, indent=1)
+                table = table.assign(**{k: fixes[v] for k, v in tracks.coordinates.items()})
+                table = table[["track", "t", *tracks.coordinates, *columns]]
+                table.dropna(axis=1, how="all").to_csv(stream, index=False)
+        hazards, obstacles = map(to_feature, self.hazards), map(to_feature, self.tracks.obstacles)
+        for name, features in [("hazards", list(hazards)), ("obstacles", list(obstacles))]:
+            if features or name == "hazards":
+                with replacing(folder / f"{name}.geojson") as stream:
+                    json.dump({"type": "FeatureCollection", "features": features}, stream, indent=1)
 
 
 def simulate(scenario: Scenario) -> Simulation:
+    if scenario.floor:
+        return _simulate_floor(scenario, scenario.floor)
     frame = SiteFrame(scenario.lat, scenario.lon)
     fixed = [_fixed_spec(hazard, frame) for hazard in scenario.hazards]
     machines, carried = {}, []
@@ -56,7 +65,7 @@ def simulate(scenario: Scenario) -> Simulation:
                 fleet, member, scenario.duration_s, _rng(scenario, name, _MOTION)
             )
             sizes = {key: getattr(fleet, key) for key in ("radius_m", "buffer_m", "applies_to")}
-            carried.append(_spec(name, None, sizes | {"carried_by": name}))
+            carried.append(_spec(name, None, sizes | {"carried_by": name}, frame))
     site = Surroundings(
         scenario.areas,
         Ways(scenario.walkways, [spec.to_hazard(0, frame) for spec in fixed]),
@@ -85,23 +94,35 @@ def simulate(scenario: Scenario) -> Simulation:
     return Simulation(tracks, truth, fixed + carried, rules)
 
 
+def _simulate_floor(scenario: Scenario, floor: Floor) -> Simulation:
+    rules, rng = _rules(scenario, FLOOR), _rng(scenario, "floor", _MOTION)
+    obstacles = [area for area in rules.areas if area.kind == "obstacle"]
+    pace = floor.rate_hz, round(floor.rate_hz * scenario.duration_s), rng
+    walks = [floors.work_the_line(floor.line, *pace)] if floor.line else []
+    if floor.crossing:
+        shapes = [each.to_area(0, FLOOR).shape for each in obstacles]
+        walks += floors.cross_the_hall(floor.crossing, shapes, *pace)
+
+    def seen(noise_m: float) -> Tracks:
+        tables = []
+        for name, first, path in walks:
+            path = (path + noise_m * white_noise(_rng(scenario, name, _GPS), len(path))).round(3)
+            time_s = ((first + np.arange(len(path))) / floor.rate_hz).round(3)
+            table = _table(path, FLOOR).assign(t=time_s, received=time_s, track=name, kind="worker")
+            tables.append(table.assign(accuracy=round(max(ACCURACY_PER_SIGMA * noise_m, 0.01), 3)))
+        return Tracks(in_order(pd.concat(tables)), Clock(), on_floor=True, obstacles=obstacles)
+
+    hazards = [_fixed_spec(hazard, FLOOR) for hazard in scenario.hazards]
+    return Simulation(seen(floor.noise_m), seen(0.0), hazards, rules)
+
+
 def _rules(scenario: Scenario, frame: SiteFrame) -> NamedRules:
     fleets = {fleet.name: fleet.names for fleet in scenario.machines}
     areas = []
     for each in scenario.markings:
-        properties = {
-            key: getattr(each, key) for key in ("name", "kind", "radius_m", "shields_from")
-        }
+        given = {key: getattr(each, key) for key in ("name", "kind", "radius_m", "shields_from")}
         with blaming(each.name):
-            areas.append(
-                parse_area(
-                    {
-                        "type": "Feature",
-                        "geometry": _geometry(each, frame),
-                        "properties": properties,
-                    }
-                )
-            )
+            areas.append(parse_area(_feature(_geometry(each, frame), given), frame.is_floor))
     operators = {
         name: machine
         for crew in scenario.workers
@@ -140,7 +161,7 @@ def _observe(path: Points, phone: Gps, frame: SiteFrame, rng: np.random.Generato
 
 def _fixed_spec(hazard: FixedHazard, frame: SiteFrame) -> HazardSpec:
     sizes = {key: getattr(hazard, key) for key in ("radius_m", "buffer_m", "applies_to")}
-    return _spec(hazard.name, _geometry(hazard, frame), sizes)
+    return _spec(hazard.name, _geometry(hazard, frame), sizes, frame)
 
 
 def _geometry(shape: Shape, frame: SiteFrame) -> dict[str, Any]:
@@ -154,7 +175,12 @@ def _geometry(shape: Shape, frame: SiteFrame) -> dict[str, Any]:
     return {"type": "Point", "coordinates": corners[0]}
 
 
-def _spec(name: str, geometry: dict[str, Any] | None, properties: dict[str, Any]) -> HazardSpec:
+def _spec(
+    name: str, geometry: Geometry | None, properties: dict[str, Any], frame: SiteFrame
+) -> HazardSpec:
     with blaming(name):
-        properties = properties | {"name": name}
-        return parse_feature({"type": "Feature", "geometry": geometry, "properties": properties})
+        return parse_feature(_feature(geometry, properties | {"name": name}), frame.is_floor)
+
+
+def _feature(geometry: Geometry | None, properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "Feature", "geometry": geometry, "properties": properties}

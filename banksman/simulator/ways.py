@@ -9,13 +9,13 @@ from scipy.sparse.csgraph import shortest_path
 
 from banksman.ml.arrays import Points, from_xy, to_xy
 from banksman.ml.hazards import Hazard
-from banksman.simulator.scenario import Line, as_points
+from banksman.simulator.scenario import Corners, as_points
 
 
 class Ways:
     """Walkways join where they share a corner."""
 
-    def __init__(self, walkways: Sequence[Line], hazards: Sequence[Hazard]) -> None:
+    def __init__(self, walkways: Sequence[Corners], hazards: Sequence[Hazard]) -> None:
         self._hazards = [hazard for hazard in hazards if hazard.concerns("worker")]
         corners = sorted({corner for walkway in walkways for corner in walkway})
         self._corners = as_points(corners) if corners else np.empty(0, complex)

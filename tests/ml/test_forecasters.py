@@ -12,16 +12,26 @@ from banksman.ml.forecasters.hmm import SegmentHmm, normalise
 from banksman.ml.forecasters.polynomial import PolynomialRegression
 from banksman.ml.forecasters.settings import HmmSettings
 from tests.support.corner import learnt_corner
+from tests.support.floors import trained
 from tests.support.scenes import KINDS, WORKER, fix, moving
 from tests.support.stack import FRAME
 
 VELOCITY = 1.2 + 0.7j
+FLOOR_LEARNERS = [*catalogue.NETWORK_NAMES, "lag-tree"]
 
 
 @pytest.fixture(
-    params=[*catalogue.MODEL_NAMES, "routes", "examples.damped_velocity:DampedVelocity"]
+    params=[
+        *catalogue.MODEL_NAMES,
+        *catalogue.FLOOR_MODEL_NAMES,
+        *FLOOR_LEARNERS,
+        "routes",
+        "examples.damped_velocity:DampedVelocity",
+    ]
 )
 def forecaster(request):
+    if request.param in FLOOR_LEARNERS:
+        return trained(request.param)
     if request.param == "routes":
         return learnt_corner().model.placed(FRAME)
     is_outside = outside.names_a_class(request.param)
@@ -44,22 +54,24 @@ def wander(seed, count=70):
 class TestEveryForecaster:
     def test_gives_finite_weighted_paths_from_the_first_fix_on(self, forecaster):
         forecasts = forecast(forecaster, wander(0))
-        assert forecasts.paths.shape == (70, forecaster.path_count, 10)
+        assert forecasts.paths.shape == (70, forecaster.path_count, forecaster.horizon_steps)
         assert all(np.isfinite(values).all() for values in vars(forecasts).values())
         assert forecasts.weights.sum(axis=1) == pytest.approx(1, abs=1e-5)
         assert (forecasts.variance_m2 >= np.abs(forecasts.stretch_m2) - 1e-9).all()
 
     def test_carries_a_steady_walk_on(self, forecaster):
         best = forecast(forecaster, moving(WORKER, 0, VELOCITY, 70)).best[-1]
-        assert np.abs(best - VELOCITY * np.arange(70, 80)).max() < 2.5
+        assert np.abs(best - VELOCITY * (69 + forecaster.horizons_s)).max() < 2.5
 
     def test_leaves_someone_who_stands_still_where_they_are(self, forecaster):
         best = forecast(forecaster, moving(WORKER, 5 + 5j, 0, 70)).best[-1]
-        assert np.abs(best - (5 + 5j)).max() < 0.5
+        # A network that has had three steps of training still drifts.
+        assert np.abs(best - (5 + 5j)).max() < (1.5 if forecaster.neighbour_count else 0.5)
 
     def test_cares_neither_where_the_site_is_nor_which_way_is_north(self, forecaster):
         turn, shift = np.exp(2j), 3000 - 2000j
         moved = [each._replace(position=each.position * turn + shift) for each in wander(1)]
+        # By then the walk has left the ground that any of them has learnt.
         plain = forecast(forecaster, wander(1)).best[3:]
         assert forecast(forecaster, moved).best[3:] == pytest.approx(plain * turn + shift, abs=0.02)
 

@@ -24,6 +24,7 @@ def furnished(stack):
         "site_id": site.id,
         "hazard_id": hazard["id"],
         "device_id": phone.id,
+        "gateway_id": site.gateway().id,
         "alert_id": alert["id"],
         "area_id": site.area("rest", [50, 60, 60 + 10j])["id"],
         "incident_id": site.incidents()[0]["id"],

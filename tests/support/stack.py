@@ -80,6 +80,16 @@ class Phone(Client):
         return self.report([fix_at(position - velocity * t, now_s - t) for t in range(seconds)])
 
 
+class Gateway(Client):
+    def __init__(self, url, gateway):
+        super().__init__(url, gateway["token"])
+        self.id = gateway["id"]
+
+    def report(self, *fixes):
+        body = {"fixes": fixes}
+        return wait_for(lambda: (reply := self.post("gateway/fixes", body))["evaluated"] and reply)
+
+
 class Site:
     def __init__(self, admin, **options):
         self.admin = admin
@@ -94,6 +104,10 @@ class Site:
     def phone(self, name="w17", kind="worker", **options):
         body = {"name": name, "kind": kind, **options}
         return Phone(self.admin.url, self.admin.post(f"{self.path}/devices", body))
+
+    def gateway(self, **options):
+        body = {"name": "Hall", **options}
+        return Gateway(self.admin.url, self.admin.post(f"{self.path}/gateways", body))
 
     def area(self, kind, corners, **properties):
         area = feature(kind, "Polygon", [lon_lat(*corners, corners[0])], kind=kind, **properties)

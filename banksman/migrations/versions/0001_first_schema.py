@@ -80,14 +80,15 @@ def upgrade() -> None:
         "sites",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("lat", sa.Double(), nullable=False),
-        sa.Column("lon", sa.Double(), nullable=False),
+        sa.Column("lat", sa.Double(), nullable=True),
+        sa.Column("lon", sa.Double(), nullable=True),
         sa.Column("timezone", sa.Text(), nullable=False),
         sa.Column("radius_m", sa.Double(), nullable=False),
         sa.Column("boundary", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("learns_routes", sa.Boolean(), nullable=False),
         sa.Column("model_version", sa.Integer(), nullable=False),
+        sa.Column("model_kind", sa.Text(), nullable=False),
         sa.Column("trial", sa.Boolean(), nullable=False),
         sa.Column("pseudonyms", sa.Boolean(), nullable=False),
         sa.Column("track_days", sa.Integer(), nullable=False),
@@ -137,64 +138,23 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_areas_site_id"), "areas", ["site_id"], unique=False)
     op.create_table(
-        "devices",
+        "gateways",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("category", sa.Text(), nullable=False),
-        sa.Column("ride_code", sa.Text(), nullable=True),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("retired_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("awaits_erasure", sa.Boolean(), nullable=False),
-        sa.Column("paused_from_s", sa.Double(), nullable=False),
-        sa.Column("paused_until_s", sa.Double(), nullable=False),
-        sa.Column("parked_since_s", sa.Double(), nullable=True),
-        sa.Column("shift_asked_s", sa.Double(), nullable=False),
-        sa.Column("wants_shift", sa.Boolean(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=True),
+        sa.Column("anonymous", sa.Boolean(), nullable=False),
+        sa.Column("machine_radius_m", sa.Double(), nullable=True),
+        sa.Column("heard_s", sa.Double(), nullable=True),
+        sa.Column("is_lost", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["site_id"], ["sites.id"], name=op.f("fk_devices_site_id"), ondelete="CASCADE"
+            ["site_id"], ["sites.id"], name=op.f("fk_gateways_site_id"), ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_devices")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_gateways")),
+        sa.UniqueConstraint("digest", name=op.f("uq_gateways_digest")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_devices_site_id"), "devices", ["site_id"], unique=False)
-    op.create_table(
-        "incidents",
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("hazard_id", sa.Integer(), nullable=True),
-        sa.Column("alert_id", sa.Text(), nullable=True),
-        sa.Column("device_ids", sa.JSON(), nullable=False),
-        sa.Column("ongoing_ids", sa.JSON(), nullable=False),
-        sa.Column("is_ongoing", sa.Boolean(), nullable=False),
-        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("latest_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("escalated_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("acknowledged_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("acknowledged_by", sa.Text(), nullable=True),
-        sa.Column("note", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["site_id"], ["sites.id"], name=op.f("fk_incidents_site_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_incidents")),
-    )
-    op.create_index(
-        op.f("ix_incidents_site_id_started_at"),
-        "incidents",
-        ["site_id", "started_at"],
-        unique=False,
-    )
-    op.create_index(
-        "ix_incidents_waiting",
-        "incidents",
-        ["site_id"],
-        unique=False,
-        postgresql_where=sa.text("acknowledged_at IS NULL"),
-        sqlite_where=sa.text("acknowledged_at IS NULL"),
-    )
+    op.create_index(op.f("ix_gateways_site_id"), "gateways", ["site_id"], unique=False)
     op.create_table(
         "learning",
         sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -257,6 +217,7 @@ def upgrade() -> None:
         sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("contest", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -315,6 +276,122 @@ def upgrade() -> None:
             ["site_id"], ["sites.id"], name=op.f("fk_tracking_site_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("site_id", "quarter_s", name=op.f("pk_tracking")),
+    )
+    op.create_table(
+        "devices",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("ride_code", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("retired_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("awaits_erasure", sa.Boolean(), nullable=False),
+        sa.Column("paused_from_s", sa.Double(), nullable=False),
+        sa.Column("paused_until_s", sa.Double(), nullable=False),
+        sa.Column("parked_since_s", sa.Double(), nullable=True),
+        sa.Column("shift_asked_s", sa.Double(), nullable=False),
+        sa.Column("wants_shift", sa.Boolean(), nullable=False),
+        sa.Column("track", sa.Text(), nullable=True),
+        sa.Column(
+            "gateway_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True
+        ),
+        sa.Column("seen_s", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["gateway_id"], ["gateways.id"], name=op.f("fk_devices_gateway_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["site_id"], ["sites.id"], name=op.f("fk_devices_site_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_devices")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_devices_site_id"), "devices", ["site_id"], unique=False)
+    op.create_table(
+        "incidents",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("hazard_id", sa.Integer(), nullable=True),
+        sa.Column("alert_id", sa.Text(), nullable=True),
+        sa.Column("device_ids", sa.JSON(), nullable=False),
+        sa.Column("ongoing_ids", sa.JSON(), nullable=False),
+        sa.Column("is_ongoing", sa.Boolean(), nullable=False),
+        sa.Column(
+            "gateway_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True
+        ),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("latest_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("escalated_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("acknowledged_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("acknowledged_by", sa.Text(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["gateway_id"],
+            ["gateways.id"],
+            name=op.f("fk_incidents_gateway_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["site_id"], ["sites.id"], name=op.f("fk_incidents_site_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_incidents")),
+    )
+    op.create_index(
+        op.f("ix_incidents_site_id_started_at"),
+        "incidents",
+        ["site_id", "started_at"],
+        unique=False,
+    )
+    op.create_index(
+        "ix_incidents_waiting",
+        "incidents",
+        ["site_id"],
+        unique=False,
+        postgresql_where=sa.text("acknowledged_at IS NULL"),
+        sqlite_where=sa.text("acknowledged_at IS NULL"),
+    )
+    op.create_table(
+        "interfaces",
+        sa.Column("area_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("quarter_s", sa.BigInteger(), nullable=False),
+        sa.Column("pair", sa.Text(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["area_id"], ["areas.id"], name=op.f("fk_interfaces_area_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("area_id", "quarter_s", "pair", name=op.f("pk_interfaces")),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "target_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("message", sa.JSON(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_s", sa.Double(), nullable=False),
+        sa.Column("expires_s", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["target_id"], ["targets.id"], name=op.f("fk_outbox_target_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_outbox_due_s"), "outbox", ["due_s"], unique=False)
+    op.create_table(
+        "risk_ratings",
+        sa.Column("area_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("pair", sa.Text(), nullable=False),
+        sa.Column("severity", sa.Integer(), nullable=False),
+        sa.Column("detectability", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["area_id"], ["areas.id"], name=op.f("fk_risk_ratings_area_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("area_id", "pair", name=op.f("pk_risk_ratings")),
     )
     op.create_table(
         "codes",
@@ -381,35 +458,6 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_hazards_site_id"), "hazards", ["site_id"], unique=False)
     op.create_table(
-        "interfaces",
-        sa.Column("area_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("quarter_s", sa.BigInteger(), nullable=False),
-        sa.Column("pair", sa.Text(), nullable=False),
-        sa.Column("count", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["area_id"], ["areas.id"], name=op.f("fk_interfaces_area_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("area_id", "quarter_s", "pair", name=op.f("pk_interfaces")),
-    )
-    op.create_table(
-        "outbox",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column(
-            "target_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
-        ),
-        sa.Column("message_id", sa.Text(), nullable=False),
-        sa.Column("message", sa.JSON(), nullable=False),
-        sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("due_s", sa.Double(), nullable=False),
-        sa.Column("expires_s", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["target_id"], ["targets.id"], name=op.f("fk_outbox_target_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(op.f("ix_outbox_due_s"), "outbox", ["due_s"], unique=False)
-    op.create_table(
         "rides",
         sa.Column(
             "worker_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
@@ -432,6 +480,7 @@ def upgrade() -> None:
         sa.Column(
             "device_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
         ),
+        sa.Column("step_s", sa.Double(), nullable=False),
         sa.Column("mu_m", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["device_id"],
@@ -440,17 +489,6 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("device_id", name=op.f("pk_risk_factors")),
-    )
-    op.create_table(
-        "risk_ratings",
-        sa.Column("area_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("pair", sa.Text(), nullable=False),
-        sa.Column("severity", sa.Integer(), nullable=False),
-        sa.Column("detectability", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["area_id"], ["areas.id"], name=op.f("fk_risk_ratings_area_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("area_id", "pair", name=op.f("pk_risk_ratings")),
     )
     op.create_table(
         "shifts",

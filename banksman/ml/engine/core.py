@@ -1,7 +1,7 @@
 """The engine. Its events depend only on the reports and their receive times, never on batching."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,6 +57,17 @@ class _Turn(NamedTuple):
     rows: range | None
 
 
+def _pieces(reports: Sequence[Report]) -> Iterator[Sequence[Report]]:
+    """An instant is never cut in two: its fixes are each other's neighbours."""
+    start = 0
+    while start < len(reports):
+        end = start + _REPORTS_AT_ONCE
+        while end < len(reports) and reports[end].instant == reports[end - 1].instant:
+            end += 1
+        yield reports[start:end]
+        start = end
+
+
 class Engine:
     def __init__(
         self,
@@ -70,7 +81,7 @@ class Engine:
         self.risk = RiskFactors(risk or RiskSettings(), forecaster)
         self.alerts = AlertBook()
         self.now_s = -math.inf
-        self._intake = Intake(kinds, forecaster)
+        self._intake = Intake(kinds, forecaster, thins=True)
         self._maker = OutlookMaker(forecaster)
         self._presence = Presence()
         self._parking = Parking()
@@ -84,6 +95,8 @@ class Engine:
         self._intake.kinds, self._intake.boundary = kinds, rules.boundary
         self._parking.configure(rules.parked_since_s, self._presence.outlooks)
         self._presence.keep_only(kinds)
+        self._presence.anonymous = rules.anonymous
+        self._maker.forecaster = self.forecaster.among(rules.obstacles)
         self.zones = Zones(hazards)
         self._proximity = Proximity(self.zones, self._presence.outlooks)
         self._scheduled_minute = math.nan
@@ -101,8 +114,7 @@ class Engine:
         last_s = {report.device: report.received_s for report in history}
         recent = [each for each in history if each.received_s > last_s[each.device] - 2]
         self._intake.prime([each for each in history if each.received_s <= last_s[each.device] - 2])
-        for start in range(0, len(recent), _REPORTS_AT_ONCE):
-            reports = recent[start : start + _REPORTS_AT_ONCE]
+        for reports in _pieces(recent):
             self._pair(reports, *self._forecast(reports))
         self.now_s = max(self.now_s, now_s)
         for alert in alerts:
@@ -115,8 +127,8 @@ class Engine:
     def step(self, reports: Sequence[Report], now_s: float) -> Output:
         """Evaluate reports in the order received, then let time run on to `now_s`."""
         output = Output()
-        for start in range(0, len(reports), _REPORTS_AT_ONCE):
-            self._evaluate(reports[start : start + _REPORTS_AT_ONCE], output)
+        for piece in _pieces(reports):
+            self._evaluate(piece, output)
         self._settle(self._advance(now_s), [], None)
         output.events, self.alerts.events = self.alerts.events, []
         output.driven_off, self._parking.driven_off = self._parking.driven_off, []
@@ -127,6 +139,10 @@ class Engine:
 
     def outlook(self, device: int) -> Outlook | None:
         return self._presence.outlooks.get(device)
+
+    def outlooks(self) -> list[Outlook]:
+        """The latest of each device, however long ago it was heard."""
+        return list(self._presence.outlooks.values())
 
     def alerts_for(self, device: int) -> list[Alert]:
         """A device's own open alerts and, for a machine, those that its operator should hear."""
@@ -188,6 +204,8 @@ class Engine:
         lost = []
         for device, tick_s in self._presence.expire(self.now_s):
             self._proximity.withdraw_subject(device)
+            if device in self.rules.anonymous:
+                self._proximity.withdraw_hazards(device)
             lost.append(_Turn(device, tick_s, None))
         return lost
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from banksman.ml.engine.neighbours import Neighbourhood
 from banksman.ml.engine.tracks import Finding, Step, Track, resample
 from banksman.ml.forecasters.interface import Forecaster, Histories
 from banksman.ml.reports import Kind, Report
@@ -19,10 +20,13 @@ class Taken(NamedTuple):
 
 
 class Intake:
-    def __init__(self, kinds: Mapping[int, Kind], forecaster: Forecaster) -> None:
+    def __init__(
+        self, kinds: Mapping[int, Kind], forecaster: Forecaster, thins: bool = False
+    ) -> None:
         self.kinds = kinds
         self.boundary: shapely.Geometry | None = None
-        self._forecaster = forecaster
+        self._forecaster, self._thins = forecaster, thins
+        self._neighbourhood = Neighbourhood(forecaster) if forecaster.neighbour_count else None
         self._tracks: dict[int, Track] = {}
 
     def take(self, reports: Sequence[Report]) -> Taken:
@@ -35,6 +39,8 @@ class Intake:
                 steps.append(track.step(report))
                 windows.append(track.window.copy())
         histories = resample(np.array(windows), steps, self._forecaster) if steps else None
+        if self._neighbourhood and histories:
+            histories = self._neighbourhood.surround(steps, histories)
         return Taken(findings, steps, histories)
 
     def prime(self, reports: Sequence[Report]) -> None:
@@ -52,5 +58,5 @@ class Intake:
     def _track(self, device: int) -> Track:
         track = self._tracks.get(device)
         if track is None:
-            track = self._tracks[device] = Track(self.kinds[device], self._forecaster)
+            track = self._tracks[device] = Track(self.kinds[device], self._forecaster, self._thins)
         return track

@@ -56,8 +56,11 @@ class Judge:
             near, far = self._triggers[row]
             as_measured = by_horizon[self._step_at(near.lead_s + age_s)]
             urgency = max(as_measured / near.probability, with_error / far.probability)
-            reading = Reading(clearance_m, passed_through, urgency, advance_m, growth_m(pair))
             subject, carrier, now_s = pair.subject, pair.carrier, pair.now_s
+            coarseness = max(subject.step.fix.coarseness, (carrier or subject).step.fix.coarseness)
+            reading = Reading(
+                clearance_m, passed_through, urgency, advance_m, growth_m(pair), coarseness
+            )
             alert = book.find(subject.device, hazard.id)
             if alert is None and not supported_level(
                 reading, hazard, Level.CLEAR, _NEVER_TOLD, now_s

@@ -9,14 +9,13 @@ from banksman.ml.arrays import Floats, Points
 from banksman.ml.engine.tracks import Step
 from banksman.ml.forecasters.constant_velocity import forecast_any_age, recent_velocity
 from banksman.ml.forecasters.interface import Forecaster, Histories
+from banksman.ml.reports import ACCURACY_PER_SIGMA
 
 # A forecast is followed this long after its fix. Then the device is held where it was last seen.
 PROJECT_FOR_S = 5.0
 # Being inside a zone is judged on measured positions, carried on just enough to bridge one fix.
 _BRIDGE_S = 1.5
 MOVING_MPS = 0.5
-# Android states accuracy as a 68% radius, which is 1.5 standard deviations along one axis.
-_ACCURACY_PER_SIGMA = 1.5
 _ASSUMED_ACCURACY_M = 2.0
 # Allowing for more error than this mostly adds false warnings.
 _MOST_ERROR_M = 2.5
@@ -39,7 +38,7 @@ class Outlook:
     curve: Points  # [3, 1 + paths, 1 + horizon_steps]
     weights: Floats
     best_path: list[complex]  # from the fix on
-    velocity: complex  # over the last three seconds
+    velocity: complex  # over the last three steps
     speed_mps: float
     position_variance_m2: float
     doubt_m2: float  # how uncertain the far end of the forecast is
@@ -60,14 +59,14 @@ class Outlook:
 
 class OutlookMaker:
     def __init__(self, forecaster: Forecaster) -> None:
-        self._forecaster = forecaster
+        self.forecaster = forecaster
         lags_s = np.arange(0, PROJECT_FOR_S + _LAG_RESOLUTION_S / 2, _LAG_RESOLUTION_S)
         held = np.zeros((forecaster.horizon_steps + 1,) * 2)
         held[0] = 1
         self._shifts = np.array([*map(self._shift_matrix, lags_s), held], complex)
 
     def make(self, steps: list[Step], histories: Histories) -> list[Outlook]:
-        forecaster = self._forecaster
+        forecaster = self.forecaster
         forecasts = forecast_any_age(forecaster, histories)
         count, paths, horizons = forecasts.paths.shape
         curves = np.zeros((count, 3, 1 + paths, 1 + horizons), complex)
@@ -102,9 +101,9 @@ class OutlookMaker:
 
     def _shift_matrix(self, lag_s: float) -> Floats:
         """Linear interpolation as a matrix. Past the horizon, the last step is continued."""
-        horizon_steps = self._forecaster.horizon_steps
+        horizon_steps = self.forecaster.horizon_steps
         columns = np.arange(horizon_steps + 1)
-        wanted = columns + lag_s / self._forecaster.step_s
+        wanted = columns + lag_s / self.forecaster.step_s
         before = np.minimum(wanted.astype(int), horizon_steps - 1)
         matrix = np.zeros((horizon_steps + 1, horizon_steps + 1))
         matrix[before, columns] = 1 - (wanted - before)
@@ -124,7 +123,7 @@ def _outlook(
     if not step.interval_s and fix.speed_mps > 0:
         speed_mps = fix.speed_mps
     accuracy_m = _ASSUMED_ACCURACY_M if math.isnan(fix.accuracy_m) else fix.accuracy_m
-    position_variance_m2 = min(accuracy_m / _ACCURACY_PER_SIGMA, _MOST_ERROR_M) ** 2
+    position_variance_m2 = min(accuracy_m / ACCURACY_PER_SIGMA, _MOST_ERROR_M) ** 2
     here, middle, end = best_path[0], best_path[len(best_path) // 2], best_path[-1]
     before = here - step.velocity * step.interval_s
     pad_m = 2 * math.sqrt(doubt_m2 + position_variance_m2)

@@ -71,6 +71,7 @@ class Reading(NamedTuple):
     urgency: float  # the larger chance of entry, over the one that warns: 1 and up warns
     advance_m: float  # how much nearer the best forecast comes within the lead time
     growth_m: float  # how far a silent machine may have gone
+    coarseness: float = 1.0  # of the coarser party's fix, which scales the metres above
 
 
 @dataclass(slots=True)
@@ -86,8 +87,11 @@ class Told:
 
 
 def hold_s(level: Level, reading: Reading | None, lasted_s: float) -> float:
-    """Someone who is plainly leaving need not hear the alarm out, once it has been heard."""
-    is_leaving = reading is not None and reading.urgency < _LEAVING_URGENCY
+    """Someone who is plainly leaving need not hear the alarm out, once it has been heard.
+
+    On a precise feed, one of its many fixes is too little to show that.
+    """
+    is_leaving = reading and reading.urgency < _LEAVING_URGENCY and reading.coarseness == 1
     if level >= Level.WARNING and is_leaving and lasted_s >= _HEARD_AFTER_S:
         return 0.0
     return _HOLD_S[level]
@@ -97,18 +101,20 @@ def supported_level(
     reading: Reading, hazard: Hazard, current: Level, told: Told, now_s: float
 ) -> Level:
     """The highest level that this reading gives a reason for."""
-    clearance_m = reading.clearance_m
-    is_lingering = now_s - told.first_s >= _SETTLED_AFTER_S and reading.advance_m < _REAL_ADVANCE_M
+    clearance_m, scale = reading.clearance_m, reading.coarseness
+    keep_within_m, deeper_by_m = scale * _KEEP_WITHIN_M, scale * _DEEPER_BY_M
+    is_settled = now_s - told.first_s >= _SETTLED_AFTER_S
+    is_lingering = is_settled and reading.advance_m < scale * _REAL_ADVANCE_M
     if clearance_m <= 0 or reading.passed_through:
-        is_deeper = clearance_m <= max(told.deepest_m, -2 * _DEEPER_BY_M) - _DEEPER_BY_M
+        is_deeper = clearance_m <= max(told.deepest_m, -2 * deeper_by_m) - deeper_by_m
         if not is_lingering or current >= Level.WARNING or is_deeper or told.deepest_m > 0:
             return Level.DANGER
     needed = _KEEP_SHARE if current >= Level.WARNING else 1.0
     if reading.urgency >= needed and not is_lingering:
-        is_at_edge = current is Level.DANGER and clearance_m <= _KEEP_WITHIN_M
+        is_at_edge = current is Level.DANGER and clearance_m <= keep_within_m
         return Level.DANGER if is_at_edge else Level.WARNING
     if reading.growth_m and clearance_m <= reading.growth_m:
         return Level.WARNING
-    if clearance_m <= hazard.buffer_m + (_KEEP_WITHIN_M if current else 0.0):
+    if clearance_m <= hazard.buffer_m + (keep_within_m if current else 0.0):
         return Level.BUFFER
     return Level.CLEAR

@@ -12,6 +12,7 @@ from banksman.ml.engine.tracks import Finding
 from banksman.ml.reports import LIVE_FOR_S, Report
 
 LOST_AFTER_S = 20.0
+ANONYMOUS_GONE_AFTER_S = 3.0
 # A browser gives no new fix while its holder stands still, so heartbeats vouch for the last one.
 # They cannot tell standing from a dead receiver: coverage lapses well before the position does.
 _COVER_STILL_FOR_S = 60.0
@@ -50,6 +51,7 @@ class _Contact:
 class Presence:
     def __init__(self) -> None:
         self.outlooks: dict[int, Outlook] = {}
+        self.anonymous: Container[int] = ()
         self._contacts: defaultdict[int, _Contact] = defaultdict(_Contact)
         # One entry for each present device, no later than it could be lost.
         self._due: list[tuple[int, int]] = []
@@ -82,10 +84,11 @@ class Presence:
 
     def vouch(self, device: int, now_s: float) -> None:
         contact = self._contacts[device]
+        silence_s = ANONYMOUS_GONE_AFTER_S if device in self.anonymous else LOST_AFTER_S
         if contact.lost_at_s is None:
-            heapq.heappush(self._due, (math.ceil(now_s + LOST_AFTER_S), device))
+            heapq.heappush(self._due, (math.ceil(now_s + silence_s), device))
         # A slow reporter is not lost between every two of its fixes.
-        lost_at_s = now_s + max(LOST_AFTER_S, 2.5 * contact.usual_interval_s)
+        lost_at_s = now_s + max(silence_s, 2.5 * contact.usual_interval_s)
         contact.lost_at_s = max(lost_at_s, contact.lost_at_s or lost_at_s)
 
     def present(self) -> list[Outlook]:
@@ -104,6 +107,8 @@ class Presence:
                 heapq.heappush(self._due, (math.ceil(contact.lost_at_s), device))
             else:
                 contact.lost_at_s = None
+                if device in self.anonymous:
+                    self.outlooks.pop(device, None)
                 yield device, tick_s
 
     def coverage(self, device: int, now_s: float) -> Coverage:
@@ -116,8 +121,11 @@ class Presence:
             return Coverage("not_tracked", "signal_lost")
         if contact.trouble:
             return Coverage("not_tracked", contact.trouble)
-        if fix_age_s <= _COVER_STILL_FOR_S and self.outlooks[device].speed_mps < MOVING_MPS:
-            return Coverage("warnings_on")
+        if fix_age_s <= _COVER_STILL_FOR_S:
+            outlook = self.outlooks[device]
+            # A tag, unlike a browser, goes on reporting while its wearer stands.
+            if outlook.speed_mps < MOVING_MPS and outlook.step.fix.coarseness == 1:
+                return Coverage("warnings_on")
         return Coverage("not_tracked", "no_fix")
 
     def _fix_age_s(self, device: int, now_s: float) -> float:

@@ -19,6 +19,10 @@ _JUMP_M_PER_S = 8.0
 _MAX_SPEED_MPS = 60.0
 # Fixes closer together than this share of a step replace each other in the window.
 _MIN_SPACING_STEPS = 0.75
+_MIN_FLOOR_SPACING_STEPS = 0.25
+# Of a faster feed, about ten fixes a second are evaluated: the rest would say nothing new.
+_DENSE_WITHIN_S = 0.09
+_DENSE_WITHIN_M = 0.5
 _TIME, _POSITION, _SPEED, _HEADING = range(4)
 
 
@@ -47,11 +51,13 @@ class Step(NamedTuple):
 class Track:
     """The last fixes of one device, in a window long enough for the forecaster."""
 
-    def __init__(self, kind: Kind, forecaster: Forecaster) -> None:
+    def __init__(self, kind: Kind, forecaster: Forecaster, thins: bool = False) -> None:
         self.kind = kind
         self.latest: Report | None = None
-        self._min_spacing_s = _MIN_SPACING_STEPS * forecaster.step_s
-        length = math.ceil(forecaster.history_steps / _MIN_SPACING_STEPS) + 1
+        self._thins = thins and forecaster.is_for_floors
+        spacing = _MIN_FLOOR_SPACING_STEPS if forecaster.is_for_floors else _MIN_SPACING_STEPS
+        self._min_spacing_s = spacing * forecaster.step_s
+        length = math.ceil(forecaster.history_steps / spacing) + 1
         self.window = np.empty((length, 4), complex)
         self._suspect: Report | None = None
         self._since_s = self._interval_s = self._top_spacing_s = 0.0
@@ -71,6 +77,8 @@ class Track:
         latest = self.latest
         if latest is not None and report.time_s <= latest.time_s:
             return Finding.HEARTBEAT if report.time_s == latest.time_s else Finding.LATE
+        if self._thins and latest is not None and age_s <= LIVE_FOR_S and _is_dense(report, latest):
+            return Finding.HEARTBEAT
         if latest is None or report.time_s - latest.time_s > BREAK_AFTER_S:
             self._restart(report)
         elif self._follows(report, latest):
@@ -87,7 +95,7 @@ class Track:
         interval_s = fix.time_s - latest.time_s
         off_course_m = abs(fix.position - latest.position - self._velocity * interval_s)
         leeway_mps = _JUMP_M_PER_S if self._interval_s else _MAX_SPEED_MPS
-        allowed_m = _JUMP_M + leeway_mps * interval_s
+        allowed_m = _JUMP_M * fix.coarseness + leeway_mps * interval_s
         # Stopping dead is always believable, whatever the step before suggested.
         return min(off_course_m, abs(fix.position - latest.position)) <= allowed_m
 
@@ -117,6 +125,11 @@ class Track:
         self._top_spacing_s += self._interval_s
         self.window[-1] = (fix.time_s, fix.position, fix.speed_mps, fix.heading)
         self.latest = fix
+
+
+def _is_dense(fix: Report, latest: Report) -> bool:
+    is_soon = fix.time_s - latest.time_s < _DENSE_WITHIN_S
+    return is_soon and abs(fix.position - latest.position) < _DENSE_WITHIN_M
 
 
 def resample(windows: Points, steps: list[Step], forecaster: Forecaster) -> Histories:

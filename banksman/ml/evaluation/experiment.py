@@ -5,8 +5,15 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from banksman.ml.engine.risk import RiskSettings
-from banksman.ml.forecasters.settings import HmmSettings, MixtureSettings, PolynomialSettings
-from banksman.ml.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M
+from banksman.ml.forecasters.settings import (
+    EaDdSettings,
+    HmmSettings,
+    LagTreeSettings,
+    MixtureSettings,
+    PolynomialSettings,
+    TransformerSettings,
+)
+from banksman.ml.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, FLOOR_BUFFER_M
 
 Positive = Annotated[float, Meta(gt=0, le=500)]
 
@@ -30,6 +37,9 @@ class Scatter(Struct, frozen=True, forbid_unknown_fields=True):
     buffer_m: Positive = DEFAULT_BUFFER_M
 
 
+FLOOR_SCATTER = Scatter(within_m=3.0, spacing_m=4.0, radius_m=1.0, buffer_m=FLOOR_BUFFER_M)
+
+
 class Experiment(Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 0
     models: tuple[str, ...] = ()
@@ -37,6 +47,9 @@ class Experiment(Struct, frozen=True, forbid_unknown_fields=True):
     hmm: HmmSettings = HmmSettings()
     mixture: MixtureSettings = MixtureSettings()
     polynomial: PolynomialSettings = PolynomialSettings()
+    ea_dd: EaDdSettings = EaDdSettings()
+    trajgatformer: TransformerSettings = TransformerSettings()
+    lag_tree: LagTreeSettings = LagTreeSettings()
     risk: RiskSettings = RiskSettings()
     split: Split = Split()
-    scatter: Scatter = Scatter()
+    scatter: Scatter | None = None  # left out, it suits GPS or a floor as the tracks do

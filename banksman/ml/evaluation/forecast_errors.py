@@ -32,7 +32,7 @@ def measure_errors(
     no_errors_m = np.empty((0, forecaster.horizon_steps), np.float32)
     parts = [Errors(np.empty(0, int), np.empty(0), no_errors_m)]
     for recording, truth in places:
-        placed = forecaster.placed(recording.frame)
+        placed = recording.suited(forecaster)
         for devices, time_s, histories in moments(forecaster, recording, progress):
             actual = truth.at(devices[:, None], time_s[:, None] + forecaster.horizons_s)
             error_m = np.abs(placed.forecast(histories).best - actual).astype(np.float32)

@@ -6,20 +6,23 @@ from msgspec.structs import replace
 
 from banksman.ml.errors import InputError
 from banksman.ml.evaluation.comparison import Comparison
-from banksman.ml.evaluation.experiment import Experiment
+from banksman.ml.evaluation.experiment import FLOOR_SCATTER, Experiment, Scatter
 from banksman.ml.evaluation.scatter import with_scattered_hazards
 from banksman.ml.evaluation.split import split_by_person
 from banksman.ml.evaluation.trial import Place
 from banksman.ml.files.tracks import Tracks
-from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
+from banksman.ml.forecasters.catalogue import (
+    DEFAULT_MODEL,
+    FLOOR_MODEL_NAMES,
+    NETWORK_NAMES,
+    require_suited,
+)
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.forecasters.polynomial import PolynomialRegression
 from banksman.ml.forecasters.settings import HmmSettings, MixtureSettings
 from banksman.ml.hazard_spec import HazardSpec
 from banksman.ml.recording import lay_out
-from banksman.ml.training.from_files import routes_if_better
-from banksman.ml.training.hmm import fit_hmm
-from banksman.ml.training.mixture import fit_mixture
+from banksman.ml.training.from_files import train
 
 USUAL_MODELS = (DEFAULT_MODEL, "hmm", "polynomial", "constant-velocity", "kalman")
 
@@ -37,11 +40,19 @@ def set_up(
     if held_out and training:
         raise InputError("give tracks to fit on by the experiment's split or by --train, not both")
     training = training or held_out
-    names = experiment.models or (("routes", *USUAL_MODELS) if training else USUAL_MODELS)
+    learnt, *usual = (
+        ("lag-tree", *FLOOR_MODEL_NAMES) if tracks.on_floor else ("routes", *USUAL_MODELS)
+    )
+    names = experiment.models or ((learnt, *usual) if training else tuple(usual))
+    for other in filter(None, [truth, training]):
+        if other.on_floor != tracks.on_floor:
+            raise InputError("some of the tracks are in x,y, and some in lat,lon")
     if DEFAULT_MODEL in names:
         names = (*names, "hmm")
     experiment = replace(experiment, models=tuple(dict.fromkeys(names)))
     models = {name: _model(name, experiment, training, load) for name in experiment.models}
+    for model in models.values():
+        require_suited(model, tracks.on_floor)
     return Comparison(models, places_of(tracks, hazards, experiment, truth), experiment)
 
 
@@ -53,8 +64,8 @@ def places_of(
 ) -> list[Place]:
     recordings = lay_out(tracks, hazards)
     if not hazards and tracks.fixes["kind"].nunique() == 1:
-        scatter, seed = experiment.scatter, experiment.seed
-        recordings = [with_scattered_hazards(each, scatter, seed) for each in recordings]
+        scatter = experiment.scatter or (FLOOR_SCATTER if tracks.on_floor else Scatter())
+        recordings = [with_scattered_hazards(each, scatter, experiment.seed) for each in recordings]
     if truth is None:
         return [Place(recording) for recording in recordings]
     if missing := set(tracks.fixes["track"]) - set(truth.fixes["track"]):
@@ -67,18 +78,14 @@ def _model(
 ) -> Forecaster:
     if name == "polynomial":
         return PolynomialRegression(experiment.polynomial.degree, experiment.polynomial.windows_s)
-    if name == "hmm" and (training or experiment.hmm != HmmSettings()):
-        return fit_hmm(lay_out(_needed(training, name)), experiment.hmm, experiment.seed)
-    if name == "mixture" and experiment.mixture != MixtureSettings():
-        return fit_mixture([lay_out(_needed(training, name))], experiment.mixture, experiment.seed)
-    if name == "routes":
-        return routes_if_better(_needed(training, name), experiment.seed)
-    return load(name)
-
-
-def _needed(training: Tracks | None, name: str) -> Tracks:
+    is_fitted_here = {
+        "hmm": training is not None or experiment.hmm != HmmSettings(),
+        "mixture": experiment.mixture != MixtureSettings(),
+    }.get(name, name in ["routes", "lag-tree", *NETWORK_NAMES])
+    if not is_fitted_here:
+        return load(name)
     if training is None:
         raise InputError(
             f"{name}: these settings need tracks to fit on: add a [split], or use --train"
         )
-    return training
+    return train(name, [training], experiment)

@@ -39,7 +39,7 @@ class Place:
     def whereabouts(self, truth: str) -> Whereabouts:
         source = self.recording if truth == FIXES else self.true_recording
         assert source is not None
-        return Whereabouts(source.devices, source.column("t"), source.positions())
+        return source.whereabouts()
 
     @cached_property
     def true_visits(self) -> Visits:

@@ -19,10 +19,11 @@ _UNIT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 class CsvTable:
     """The columns of a CSV file that go by one of their known names.
 
-    `aliases` gives the names of each column, best first, as `plain_name` spells them.
+    `aliases` gives the names of each column, best first, as `plain_name` spells them. The header
+    must have all the columns of one of `required`.
     """
 
-    def __init__(self, text: str, aliases: Mapping[str, str], required: Collection[str]) -> None:
+    def __init__(self, text: str, aliases: Mapping[str, str], *required: Collection[str]) -> None:
         if not text.strip():
             raise InputError("is empty")
         self._text = text
@@ -31,20 +32,25 @@ class CsvTable:
             for separator in _SEPARATORS:
                 titles = next(csv.reader([line[:5000]], delimiter=separator), [])
                 places = _find_columns(titles, aliases)
-                if len(places) > len(self._places) or set(required) <= set(places):
+                is_header = any(set(columns) <= set(places) for columns in required)
+                if len(places) > len(self._places) or is_header:
                     self._places, self._titles = places, titles
                     self._header_line, self.separator = line_number, separator
-                if set(required) <= set(places):
+                if is_header:
                     self._refuse_twins()
                     return
-        missing = ", ".join(name for name in required if name not in self._places)
-        raise InputError(f"no column for {missing}: the header needs {','.join(required)}")
+        lacking = ([name for name in each if name not in self._places] for each in required)
+        missing, needed = min(lacking, key=len), " or ".join(map(",".join, required))
+        raise InputError(f"no column for {', '.join(missing)}: the header needs {needed}")
 
     def __contains__(self, column: str) -> bool:
         return column in self._places
 
     def title(self, column: str) -> str:
         return self._titles[self._places[column]].strip()
+
+    def ignore(self, *columns: str) -> None:
+        self._places = {k: v for k, v in self._places.items() if k not in columns}
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The cells as stripped text, indexed by line number."""

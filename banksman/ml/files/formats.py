@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Format = Literal["xml", "json", "nmea", "csv"]
+Format = Literal["xml", "json", "trajnet", "eth-ucy", "nmea", "csv"]
 
 
 def format_of(content: bytes) -> Format:
@@ -11,6 +11,10 @@ def format_of(content: bytes) -> Format:
     start = content[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if start.startswith((b"<", b"PK\x03\x04")):
         return "xml"
+    if re.match(rb'{\s*"(scene|track)"\s*:\s*{', start):
+        return "trajnet"
+    if re.match(rb"([\d.,eE+-]+[ \t]+){3}[\d.,eE+-]+[ \t]*([\r\n]|$)", start):
+        return "eth-ucy"
     if start.startswith((b"{", b"[")):
         return "json"
     return "nmea" if re.search(rb"\$[A-Z]{5},", start) else "csv"

@@ -10,9 +10,9 @@ from banksman.ml.files.csv_table import CsvTable
 from banksman.ml.files.formats import format_of
 from banksman.ml.files.geojson_files import features_in
 from banksman.ml.files.text import decode, read_bytes
-from banksman.ml.files.track_csv import POSITION_ALIASES, with_numbers
+from banksman.ml.files.track_csv import POSITION_ALIASES, metres_per_unit, with_numbers
 from banksman.ml.files.xml_formats import kml_features, parse_xml
-from banksman.ml.hazard_spec import HazardSpec, parse_feature
+from banksman.ml.hazard_spec import AreaSpec, HazardSpec, parse_area, parse_feature
 
 _log = logging.getLogger(__name__)
 
@@ -30,40 +30,60 @@ class HazardFile(NamedTuple):
     skipped: list[str]
 
 
-def read_hazards(path: Path) -> list[HazardSpec]:
+def read_hazards(path: Path | None, on_floor: bool = False) -> list[HazardSpec]:
+    if path is None:
+        return []
     with blaming(path):
-        specs, skipped = parse_hazards(read_bytes(path))
+        specs, skipped = parse_hazards(read_bytes(path), on_floor=on_floor)
     for each in skipped:
         _log.warning("%s: left out %s", path, each)
     return specs
 
 
-def parse_hazards(content: bytes, check: Callable[[HazardSpec], object] = id) -> HazardFile:
+def read_obstacles(path: Path | None, on_floor: bool) -> list[AreaSpec]:
+    """Every shape in a GeoJSON file, whatever it is called."""
+    if path is None:
+        return []
+    obstacles = []
+    with blaming(path):
+        for place, feature in features_in(decode(read_bytes(path))):
+            with blaming(place):
+                obstacles.append(parse_area(feature, on_floor, name=place, kind="obstacle"))
+    return obstacles
+
+
+def parse_hazards(
+    content: bytes, check: Callable[[HazardSpec], object] = id, on_floor: bool = False
+) -> HazardFile:
     """One bad hazard refuses the file: a site must not go live with some of its zones missing."""
     skipped: list[str] = []
     features: Iterator[tuple[str, object]]
     match format_of(content):
+        case "xml" if on_floor:
+            raise InputError("KML is in degrees, and a floor needs x and y: use GeoJSON or CSV")
         case "xml":
             features = kml_features(parse_xml(content), skipped)
         case "json":
             features = features_in(decode(content))
         case _:
-            features = _csv_features(decode(content))
+            features = _csv_features(decode(content), ["x", "y"] if on_floor else ["lon", "lat"])
     specs = []
     for place, feature in features:
         with blaming(place):
-            specs.append(parse_feature(feature))
+            specs.append(parse_feature(feature, on_floor))
             check(specs[-1])
     if not specs:
         raise InputError("has no hazard in it")
     return HazardFile(specs, skipped)
 
 
-def _csv_features(text: str) -> Iterator[tuple[str, object]]:
-    for chunk in CsvTable(text, _ALIASES, ["name", "lat", "lon"]).chunks():
-        rows = with_numbers(chunk, ["lat", "lon", "radius_m", "buffer_m"]).to_dict("index")
+def _csv_features(text: str, axes: list[str]) -> Iterator[tuple[str, object]]:
+    table = CsvTable(text, _ALIASES, ["name", *sorted(axes)])
+    for chunk in table.chunks():
+        rows = with_numbers(chunk, [*axes, "radius_m", "buffer_m"]).to_dict("index")
         for line, row in rows.items():
-            geometry = {"type": "Point", "coordinates": [row.pop("lon"), row.pop("lat")]}
+            at = [row.pop(axis) * metres_per_unit(table.title(axis)) for axis in axes]
+            geometry = {"type": "Point", "coordinates": at}
             properties = {name: value for name, value in row.items() if value == value}  # not NaN
             yield (
                 f"line {line}",

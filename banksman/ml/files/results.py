@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from banksman.ml.arrays import to_xy
 from banksman.ml.engine.core import Engine
 from banksman.ml.files.csv_output import as_text, csv_cell, replacing, write_csv
 from banksman.ml.files.tracks import Tracks
@@ -19,18 +20,24 @@ def write_predictions(
     path: Path, tracks: Tracks, forecaster: Forecaster, progress: Progress
 ) -> None:
     # One format call a fix is several times quicker than a CSV writer's ten rows.
-    rows = "".join(f"\0,{horizon_s:g},%.8f,%.8f\n" for horizon_s in forecaster.horizons_s)
+    titles, style = ("x,y", "%.4f,%.4f") if tracks.on_floor else ("lat,lon", "%.8f,%.8f")
+    rows = "".join(f"\0,{horizon_s:g},{style}\n" for horizon_s in forecaster.horizons_s)
     with replacing(path) as stream:
-        stream.write("track,t,horizon,lat,lon\n")
+        stream.write(f"track,t,horizon,{titles}\n")
         for recording in lay_out(tracks):
             names = list(map(csv_cell, recording.names))
-            placed = forecaster.placed(recording.frame)
+            suited = recording.suited(forecaster)
             for devices, time_s, histories in moments(forecaster, recording, progress):
-                degrees = np.stack(recording.frame.to_degrees(placed.forecast(histories).best), -1)
+                best = suited.forecast(histories).best
+                pairs = (
+                    to_xy(best)
+                    if tracks.on_floor
+                    else np.stack(recording.frame.to_degrees(best), -1)
+                )
                 fixes = zip(
                     devices,
                     time_s.tolist(),
-                    degrees.reshape(len(devices), -1).tolist(),
+                    pairs.reshape(len(devices), -1).tolist(),
                     strict=True,
                 )
                 stream.writelines(
@@ -65,11 +72,9 @@ def write_replay(
 def _replayed(
     recording: Recording, forecaster: Forecaster, progress: Progress
 ) -> Iterator[tuple[str, float, str, float, str]]:
-    outputs = play(
-        Engine(forecaster.placed(recording.frame), recording.kinds, recording.hazards),
-        recording,
-        progress,
-    )
+    placed = forecaster.placed(recording.frame)
+    engine = Engine(placed, recording.kinds, recording.hazards, rules=recording.rules)
+    outputs = play(engine, recording, progress)
     for each in stretches((event for output in outputs for event in output.events), recording):
         yield (
             recording.names[each.device],

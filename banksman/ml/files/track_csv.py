@@ -15,9 +15,11 @@ from banksman.ml.files.xml_formats import Row
 POSITION_ALIASES = {
     "lat": "lat latitude latdeg latitudedeg latitudedegrees locationlatitude",
     "lon": "lon lng long longitude londeg longitudedeg longitudedegrees locationlongitude",
+    "x": "x xm xmm xcm posx positionx",
+    "y": "y ym ymm ycm posy positiony",
 }
 _ALIASES = POSITION_ALIASES | {
-    "track": "track trackid device deviceid worker workerid person vehicle trackname",
+    "track": "track trackid device deviceid worker workerid person vehicle trackname tag tagid",
     "t": "t time timestamp datetime timeutc utctime timestamputc datetimeutc timestampms timems "
     "times timemillis unixtimemillis unixtime epoch tst fixtime locationtimestampsince1970",
     "date": "date dateutc",
@@ -28,21 +30,25 @@ _ALIASES = POSITION_ALIASES | {
     "kind": "kind",
     "delay": "delay delays",
 }
-_NUMBERS = ["lat", "lon", "accuracy", "speed", "bearing", "delay"]
+_NUMBERS = ["lat", "lon", "x", "y", "accuracy", "speed", "bearing", "delay"]
 _UNKNOWN = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n"]
 _MPS_PER_UNIT = {r"km/?h|kph": 1 / 3.6, r"mph": 0.44704, r"kn(ots?)?\b|kts?\b": 1852 / 3600}
+_METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "ft": 0.3048, "feet": 0.3048}
 _NUMBER = re.compile(r"[+\-−]?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def read_track_csv(text: str) -> tuple[pd.DataFrame, Clock]:
     """A row for each line, indexed by its number, with the columns that the file has."""
-    table = CsvTable(text, _ALIASES, ["lat", "lon"])
+    table = CsvTable(text, _ALIASES, ["lat", "lon"], ["x", "y"])
+    table.ignore(*(("x", "y") if "lat" in table and "lon" in table else ("lat", "lon")))
     if "t" not in table and "date" not in table:
         raise InputError("no column for the time: call it t, time or timestamp")
     chunks = [with_numbers(chunk, _NUMBERS) for chunk in table.chunks()]
     if not chunks:
         raise InputError("has a header but no fixes")
     fixes = pd.concat(chunks)
+    for column in {"x", "y", "accuracy"}.intersection(fixes):
+        fixes[column] *= metres_per_unit(table.title(column))
     if "speed" in table:
         for unit, mps in _MPS_PER_UNIT.items():
             if re.search(unit, table.title("speed").lower()):
@@ -54,6 +60,11 @@ def read_track_csv(text: str) -> tuple[pd.DataFrame, Clock]:
     in_milliseconds = "t" in table and bool(re.search(r"[_( \[]ms\b", table.title("t").lower()))
     fixes["t"], clock = _times(times, in_milliseconds)
     return fixes.drop(columns="date", errors="ignore"), clock
+
+
+def metres_per_unit(title: str) -> float:
+    """From a title such as `x (mm)` or `x_cm`."""
+    return _METRES_PER_UNIT.get(re.findall("[a-z]+", title.lower())[-1], 1.0)
 
 
 def read_rows(rows: Iterable[Row]) -> tuple[pd.DataFrame, Clock]:

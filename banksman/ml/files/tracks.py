@@ -4,7 +4,8 @@ import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -16,35 +17,53 @@ from banksman.ml.files.clock import Clock
 from banksman.ml.files.formats import format_of
 from banksman.ml.files.geojson_files import geojson_rows
 from banksman.ml.files.nmea import nmea_rows
+from banksman.ml.files.pedestrian_sets import read_eth_ucy, read_trajnet
 from banksman.ml.files.text import decode, read_bytes
 from banksman.ml.files.track_csv import read_rows, read_track_csv
 from banksman.ml.files.xml_formats import gpx_rows, kml_rows, parse_xml
-from banksman.ml.reports import FIX_COLUMNS
+from banksman.ml.frame import MOST_FLOOR_M
+from banksman.ml.hazard_spec import AreaSpec
+from banksman.ml.reports import FEED_ACCURACY_M, FIX_COLUMNS
 from banksman.ml.times import EPOCH_FROM_S, utc_text
 
 _log = logging.getLogger(__name__)
 
+_TOO_FAST_MPS = 50.0
+_TOO_SLOW_MPS = 0.002
+
 
 @dataclass(frozen=True)
 class Tracks:
-    """`fixes` has `track`, `kind` and FIX_COLUMNS, in the order received."""
+    """`fixes` has `track`, `kind` and FIX_COLUMNS, in the order received.
+
+    On a floor, `lon` holds x and `lat` holds y.
+    """
 
     fixes: pd.DataFrame
     clock: Clock
+    on_floor: bool = False
+    obstacles: Sequence[AreaSpec] = ()
+    # Where a file says what to score: the `track` and the last `t` of each scene.
+    scenes: pd.DataFrame | None = None
 
     @property
     def on_unix_time(self) -> bool:
         return bool(self.fixes["t"].iloc[0] >= EPOCH_FROM_S)
 
+    @property
+    def coordinates(self) -> dict[str, str]:
+        """The two columns of the position, by the names that users know them under."""
+        return {"x": "lon", "y": "lat"} if self.on_floor else {"lat": "lat", "lon": "lon"}
+
     def from_time(self, time_s: float) -> "Tracks":
-        return Tracks(self.fixes[self.fixes["t"] >= time_s], self.clock)
+        return replace(self, fixes=self.fixes[self.fixes["t"] >= time_s])
 
     def summary(self) -> dict[str, Any]:
         by_time = self.fixes.sort_values("t", kind="stable")
         ends = {"first": by_time.iloc[0], "last": by_time.iloc[-1]}
         tell = utc_text if self.on_unix_time else float
         return {"tracks": by_time["track"].nunique(), "fixes": len(by_time)} | {
-            end: {"time": tell(fix["t"]), "lat": fix["lat"], "lon": fix["lon"]}
+            end: {"time": tell(fix["t"])} | {k: fix[v] for k, v in self.coordinates.items()}
             for end, fix in ends.items()
         }
 
@@ -52,15 +71,16 @@ class Tracks:
 def read_tracks(path: Path, default_kind: str = "worker") -> Tracks:
     with blaming(path):
         fixes, clock = _parse(read_bytes(path))
-        fixes = _located(fixes, path)
+        on_floor, scenes = "x" in fixes, fixes.attrs.pop("scenes", None)
         if "track" not in fixes:
             fixes["track"] = source_name(path)
+        fixes = _located(fixes, path, on_floor)
         _refuse(fixes["track"] == "", fixes["track"], "the track has no name")
         _note_look_alikes(fixes["track"], path)
         fixes["kind"] = _kinds(fixes, default_kind)
         delay_s = fixes["delay"].fillna(0.0) if "delay" in fixes else 0.0
         fixes["received"] = fixes["t"] + delay_s
-        return Tracks(in_order(fixes), clock)
+        return Tracks(in_order(fixes), clock, on_floor, scenes=scenes)
 
 
 def read_together(workers: Sequence[Path], machines: Sequence[Path] = ()) -> Tracks:
@@ -69,6 +89,7 @@ def read_together(workers: Sequence[Path], machines: Sequence[Path] = ()) -> Tra
     parts = [read_tracks(p) for p in workers] + [read_tracks(p, "machine") for p in machines]
     if len(parts) == 1:
         return parts[0]
+    require_one_kind_of_place(paths, parts)
     for path, part in zip(paths, parts, strict=True):
         if part.on_unix_time != parts[0].on_unix_time:
             raise InputError(
@@ -81,7 +102,13 @@ def read_together(workers: Sequence[Path], machines: Sequence[Path] = ()) -> Tra
         track = part.fixes["track"]
         track = track.mask(track.isin(shared), f"{path}:" + track)
         renamed.append(part.fixes.assign(track=track))
-    return Tracks(in_order(pd.concat(renamed)), parts[0].clock)
+    return Tracks(in_order(pd.concat(renamed)), parts[0].clock, parts[0].on_floor)
+
+
+def require_one_kind_of_place(paths: Sequence[Path], parts: Sequence[Tracks]) -> None:
+    for path, part in zip(paths, parts, strict=True):
+        if part.on_floor != parts[0].on_floor:
+            raise InputError(f"of {paths[0]} and {path}, one is in x,y and the other in lat,lon")
 
 
 def source_name(path: Path) -> str:
@@ -95,24 +122,51 @@ def _parse(content: bytes) -> tuple[pd.DataFrame, Clock]:
             return read_rows(gpx_rows(root) if root.tag.endswith("gpx") else kml_rows(root))
         case "json":
             return read_rows(geojson_rows(decode(content)))
+        case "trajnet":
+            return read_trajnet(decode(content)), Clock()
+        case "eth-ucy":
+            return read_eth_ucy(decode(content)), Clock()
         case "nmea":
             return read_rows(nmea_rows(decode(content)))
     return read_track_csv(decode(content))
 
 
-def _located(fixes: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """Loggers write blanks or 0,0 while they have no position."""
-    lat, lon = fixes["lat"], fixes["lon"]
-    _refuse(lat.isna() & lon.notna(), lon, "lat is missing beside lon {}")
-    _refuse(lon.isna() & lat.notna(), lat, "lon is missing beside lat {}")
-    _refuse(lat.abs() > 90, lat, "lat {} is beyond 90 degrees; are lat and lon swapped?")
-    _refuse(lon.abs() > 180, lon, "lon {} is beyond 180 degrees")
-    nowhere = lat.isna() | ((lat == 0) & (lon == 0))
+def _located(fixes: pd.DataFrame, path: Path, on_floor: bool) -> pd.DataFrame:
+    """Loggers write blanks while they have no position, and GPS loggers 0,0."""
+    for one, other in permutations(("x", "y") if on_floor else ("lat", "lon")):
+        is_half = fixes[one].isna() & fixes[other].notna()
+        _refuse(is_half, fixes[other], f"{one} is missing beside {other} {{}}")
+    if on_floor:
+        _require_metres(fixes)
+        accuracy_m = fixes.get("accuracy", pd.Series(np.nan, fixes.index))
+        fixes = fixes.rename(columns={"x": "lon", "y": "lat"})
+        fixes["accuracy"] = accuracy_m.where(accuracy_m > 0, FEED_ACCURACY_M)
+        nowhere = fixes["lat"].isna()
+    else:
+        lat, lon = fixes["lat"], fixes["lon"]
+        _refuse(lat.abs() > 90, lat, "lat {} is beyond 90 degrees; are lat and lon swapped?")
+        _refuse(lon.abs() > 180, lon, "lon {} is beyond 180 degrees")
+        nowhere = lat.isna() | ((lat == 0) & (lon == 0))
     if nowhere.all():
         raise InputError("has no fix with a position")
     if nowhere.any():
         _log.warning("%s: left out %d fixes with no position", path, nowhere.sum())
     return fixes[~nowhere]
+
+
+def _require_metres(fixes: pd.DataFrame) -> None:
+    """In any other unit, x and y would give forecasts and zones that look right and are not."""
+    for name in ("x", "y"):
+        _refuse(fixes[name].abs() > MOST_FLOOR_M, fixes[name], name + " {} is on no floor")
+    steps = fixes.groupby("track")[["t", "x", "y"]].diff()
+    speeds = (np.hypot(steps["x"], steps["y"]) / steps["t"].abs()).replace([0, np.inf], np.nan)
+    if speeds.median() > _TOO_FAST_MPS:
+        raise InputError(
+            f"x and y move {speeds.median():.0f} units a second, so they are not metres: "
+            "title them x_mm and y_mm, or x_cm and y_cm"
+        )
+    if speeds.max() < _TOO_SLOW_MPS and fixes["y"].abs().max() <= 90:
+        raise InputError("x and y look like degrees: title them lon and lat")
 
 
 def _note_look_alikes(tracks: pd.Series, path: Path) -> None:

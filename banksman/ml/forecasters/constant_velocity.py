@@ -3,9 +3,10 @@
 import numpy as np
 
 from banksman.ml.arrays import Points
+from banksman.ml.forecasters.floors.straight_on import straight_on
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
 
-_WINDOW_S = 3.0
+_WINDOW_STEPS = 3
 
 
 class ConstantVelocity(Forecaster):
@@ -19,8 +20,8 @@ class ConstantVelocity(Forecaster):
 
 
 def recent_velocity(histories: Histories, step_s: float) -> Points:
-    """Metres a second over the last three seconds, or as much of them as is known."""
-    steps = min(round(_WINDOW_S / step_s), histories.positions.shape[1] - 1)
+    """Metres a second over the last three steps, or as much of them as is known."""
+    steps = min(_WINDOW_STEPS, histories.positions.shape[1] - 1)
     moved = histories.positions[:, -1] - histories.positions[:, -1 - steps]
     return moved / np.maximum(np.minimum(histories.known_s, steps * step_s), step_s / 2)
 
@@ -30,7 +31,7 @@ def forecast_any_age(forecaster: Forecaster, histories: Histories) -> Forecasts:
     ready = histories.known_s >= forecaster.min_history_s
     if ready.all():
         return forecaster.forecast(histories)
-    stand_in = _carry_on(histories, forecaster)
+    stand_in = (straight_on if forecaster.is_for_floors else _carry_on)(histories, forecaster)
     count = forecaster.path_count
     merged = Forecasts(
         stand_in.best,

@@ -1,10 +1,12 @@
 """The forecaster interface. It is public: outside forecasters are written against it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import shapely
 
 from banksman.ml.arrays import Flags, Floats, Integers, Points
 from banksman.ml.frame import SiteFrame
@@ -24,16 +26,20 @@ class Histories:
     known_s: Floats  # [tracks], how long the track has run without a break
     interval_s: Floats  # [tracks], the time from the fix before to the latest; 0 for a first fix
     is_machine: Flags  # [tracks]
+    # Only for a forecaster with a `neighbour_count`: those nearest, at the track's own times.
+    neighbours: Points | None = None  # [tracks, neighbour_count, history_steps]; NaN for nobody
+    neighbour_is_machine: Flags | None = None  # [tracks, neighbour_count]
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def __getitem__(self, rows: Flags | Integers | slice) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(**{k: v[rows] for k, v in vars(self).items() if v is not None})
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        names = [name for name, values in vars(parts[0]).items() if values is not None]
+        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,7 @@ class Forecaster(ABC):
     # Younger tracks are not passed in: the engine carries them on at constant velocity.
     min_history_s: float = 1.0
     path_count: int = 1
+    neighbour_count: int = 0
 
     @abstractmethod
     def forecast(self, histories: Histories) -> Forecasts: ...
@@ -81,6 +88,15 @@ class Forecaster(ABC):
     def placed(self, frame: SiteFrame) -> "Forecaster":
         """The forecaster to use for tracks in this frame. Only one that knows places cares."""
         return self
+
+    def among(self, obstacles: Sequence[shapely.Geometry]) -> "Forecaster":
+        """The forecaster to use where these shapes, in site metres, stand in the way."""
+        return self
+
+    @property
+    def is_for_floors(self) -> bool:
+        """Steps under a second are of use only with precise positions."""
+        return self.step_s < 1
 
     @property
     def horizons_s(self) -> Floats:

@@ -3,9 +3,11 @@
 import pkgutil
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from banksman.ml.errors import InputError
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
@@ -34,11 +36,14 @@ class _Checked(Forecaster):
     def __init__(self, inner: Forecaster, model: str) -> None:
         self._inner = inner
         self.name = getattr(inner, "name", model)
-        for setting in ("step_s", "history_steps", "horizon_steps", "min_history_s", "path_count"):
+        for setting in Forecaster.__annotations__.keys() - {"name"}:
             setattr(self, setting, getattr(inner, setting))
 
     def placed(self, frame: SiteFrame) -> Forecaster:
         return _Checked(self._inner.placed(frame), self.name)
+
+    def among(self, obstacles: Sequence[shapely.Geometry]) -> Forecaster:
+        return _Checked(self._inner.among(obstacles), self.name)
 
     def forecast(self, histories: Histories) -> Forecasts:
         forecasts = self._inner.forecast(histories)

@@ -9,11 +9,16 @@ from msgspec import Struct
 from banksman.ml.arrays import Floats
 from banksman.ml.errors import InputError
 from banksman.ml.forecasters.catalogue import by_name
+from banksman.ml.forecasters.floors.lag_tree import LagTree
+from banksman.ml.forecasters.floors.straight_on import SmoothedVelocity
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.forecasters.mixture import MixtureNetwork
 from banksman.ml.forecasters.route_index import MOVING_MPS, pace_mps
 from banksman.ml.forecasters.routes import RouteForecaster
+from banksman.ml.forecasters.settings import LagTreeSettings
 from banksman.ml.recording import Recording
+from banksman.ml.training.floors.examples import examples_of
+from banksman.ml.training.floors.lag_tree import fit_lag_tree, timing_for
 from banksman.ml.training.routes import APART_S, fit_routes
 from banksman.ml.training.windows import Windows, window_batches
 
@@ -35,7 +40,8 @@ class Contest(Struct):
 
 
 class Learnt(NamedTuple):
-    model: RouteForecaster
+    model: RouteForecaster | LagTree
+    general: MixtureNetwork | SmoothedVelocity  # what the site would use without it
     held_out: Windows
 
     def against(self, holder: Forecaster) -> Contest:
@@ -54,9 +60,18 @@ def learn_routes(recording: Recording, on_one_clock: bool, seed: int = 0) -> Lea
     else:
         cut_s = np.quantile(windows.time_s, 1 - HELD_OUT_SHARE)
         early, late = windows.time_s < cut_s - APART_S, windows.time_s >= cut_s
-    return Learnt(
-        fit_routes(windows.take(early), general, recording.frame, seed), windows.take(late)
-    )
+    model = fit_routes(windows.take(early), general, recording.frame, seed)
+    return Learnt(model, general, windows.take(late))
+
+
+def learn_floor(recording: Recording, seed: int = 0) -> Learnt:
+    """`lag-tree`, from all but the last sixth of the time."""
+    settings, time_s = LagTreeSettings(), recording.column("t")
+    is_late = time_s >= np.quantile(time_s, 1 - HELD_OUT_SHARE) if len(time_s) else time_s > 0
+    model = fit_lag_tree([recording.only(~is_late)], settings, seed)
+    # With the longest history that any version may want.
+    late = examples_of([recording.only(is_late)], timing_for(settings), MOST_WINDOWS, seed, True)
+    return Learnt(model, SmoothedVelocity(), late.windows)
 
 
 def hold_contest(holder: Forecaster, challenger: Forecaster, windows: Windows) -> Contest:

@@ -1,4 +1,4 @@
-"""Recordings cut into examples: a history, and the ten seconds that followed it."""
+"""Recordings cut into examples: a history, and what followed it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +9,6 @@ from banksman.ml.arrays import Floats, Integers, Points
 from banksman.ml.forecasters.interface import Forecaster, Histories
 from banksman.ml.playback import moments
 from banksman.ml.recording import Recording
-from banksman.ml.scoring.whereabouts import Whereabouts
 
 
 class Windows(NamedTuple):
@@ -30,11 +29,16 @@ class Windows(NamedTuple):
         return cls(np.concatenate(devices), np.concatenate(time_s), joined, np.concatenate(futures))
 
 
-def window_batches(recording: Recording, timing: Forecaster) -> Iterator[Windows]:
-    """Through the engine's own intake, so that training sees what serving will."""
-    truth = Whereabouts(recording.devices, recording.column("t"), recording.positions())
+def window_batches(
+    recording: Recording, timing: Forecaster, least_steps: int | None = None
+) -> Iterator[Windows]:
+    """Through the engine's own intake, so that training sees what serving will.
+
+    Each has a whole future or, if `least_steps` is given, at least that much of one.
+    """
+    truth = recording.whereabouts()
     for devices, time_s, histories in moments(timing, recording):
         futures = truth.at(devices[:, None], time_s[:, None] + timing.horizons_s)
-        whole = np.flatnonzero(np.isfinite(futures).all(axis=1))
+        whole = np.flatnonzero(np.isfinite(futures[:, :least_steps]).all(axis=1))
         if len(whole):
             yield Windows(devices, time_s, histories, futures).take(whole)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from banksman.ml.errors import InputError
-from banksman.server.cli import backups, evaluate, files, service, simulate
+from banksman.server.cli import backups, evaluate, files, service, simulate, train
 
 
 class _Commands(click.Group):
@@ -32,7 +32,7 @@ class _Commands(click.Group):
         backups.restore,
         simulate.simulate,
         files.inspect,
-        files.train,
+        train.train,
         files.predict,
         files.replay,
         evaluate.evaluate,

@@ -13,6 +13,7 @@ from banksman.server.cli.options import FILE, FOLDER
 @click.argument("tracks", type=FILE, nargs=-1, required=True)
 @options.machines
 @click.option("--hazards", type=FILE, help="Without hazards or machines, circles are scattered.")
+@options.obstacles
 @click.option("--truth", type=FILE, help="True positions, as `simulate` writes them.")
 @click.option("--model", "models", multiple=True, help="A name, file or module:Class. Repeatable.")
 @click.option("--experiment", type=FILE, help="A TOML file that sets the parameters.")
@@ -23,6 +24,7 @@ def evaluate(
     tracks: tuple[Path, ...],
     machines: tuple[Path, ...],
     hazards: Path | None,
+    obstacles: Path | None,
     truth: Path | None,
     models: tuple[str, ...],
     experiment: Path | None,
@@ -39,20 +41,20 @@ def evaluate(
     from banksman.ml.evaluation.tables import as_text, tables
     from banksman.ml.files.hazards import read_hazards
     from banksman.ml.files.toml_settings import read_toml
-    from banksman.ml.files.tracks import read_together, read_tracks
 
     if {path.resolve() for path in training} & {path.resolve() for path in tracks}:
         raise click.UsageError("A file given to --train cannot be scored too: use a [split].")
     settings = read_toml(experiment, Experiment) if experiment else Experiment()
+    read = options.read_tracks(tracks, machines, obstacles)
     comparison = set_up(
         replace(settings, models=models or settings.models),
-        read_together(tracks, machines),
-        read_hazards(hazards) if hazards else [],
-        options.load_model,
-        read_tracks(truth) if truth else None,
-        read_together(training) if training else None,
+        read,
+        read_hazards(hazards, read.on_floor),
+        lambda name: options.load_model(name, read.on_floor),
+        options.read_tracks([truth]) if truth else None,
+        options.read_tracks(training, (), obstacles) if training else None,
     )
-    inputs = [*tracks, *machines, *training, *filter(None, [hazards, truth, experiment])]
+    inputs = [*tracks, *machines, *training, *filter(None, [hazards, obstacles, truth, experiment])]
     with options.progress(comparison.work) as progress:
         if output:
             results = exporting(comparison, inputs, output, progress)

@@ -1,13 +1,15 @@
 """What several commands share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 if TYPE_CHECKING:
+    from banksman.ml.files.tracks import Tracks
     from banksman.ml.forecasters.interface import Forecaster
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -20,15 +22,28 @@ data_dir = click.option(
 machines = click.option(
     "--machines", type=FILE, multiple=True, help="Machines' tracks, on the same clock."
 )
+obstacles = click.option("--obstacles", type=FILE, help="GeoJSON shapes that people walk around.")
 model = click.option("--model", help="A model's name, a model file, or module:Class.")
 
 
-def load_model(name: str | None) -> "Forecaster":
+def read_tracks(
+    tracks: Sequence[Path], machines: Sequence[Path] = (), obstacles: Path | None = None
+) -> "Tracks":
+    """All on one clock."""
+    from banksman.ml.files.hazards import read_obstacles
+    from banksman.ml.files.tracks import read_together
+
+    read = read_together(tracks, machines)
+    return replace(read, obstacles=read_obstacles(obstacles, read.on_floor))
+
+
+def load_model(name: str | None, on_floor: bool) -> "Forecaster":
     from banksman.ml.forecasters import catalogue, outside
 
     if name and outside.names_a_class(name):
         return outside.load_class(name)
-    return catalogue.by_name_or_file(name or catalogue.DEFAULT_MODEL)
+    found = catalogue.by_name_or_file(name or catalogue.default_model(on_floor))
+    return catalogue.require_suited(found, on_floor)
 
 
 @contextmanager

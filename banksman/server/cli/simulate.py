@@ -31,7 +31,11 @@ def simulate(
     tracks: Path | None,
     hazards: Path | None,
 ) -> None:
-    """Simulate a site. SCENARIO is a TOML file, or paper, three-walks, busy-site or earthworks."""
+    """Simulate a site.
+
+    SCENARIO is a TOML file, or paper, three-walks, busy-site or earthworks; or, for a factory
+    floor, orca or u-line-1 to u-line-6.
+    """
     import asyncio
 
     from banksman.ml.files.hazards import read_hazards
@@ -47,11 +51,8 @@ def simulate(
         raise click.UsageError("--server needs --token: `banksman token create` prints one.")
     rules = NO_RULES
     if tracks:
-        name, played, specs = (
-            tracks.name,
-            read_tracks(tracks),
-            read_hazards(hazards) if hazards else [],
-        )
+        name, played = tracks.name, read_tracks(tracks)
+        specs = read_hazards(hazards, played.on_floor)
     else:
         chosen = load_scenario(scenario, seed=seed, duration_s=duration)
         simulated = simulation.simulate(chosen)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from prometheus_client import Counter, Histogram
 
 from banksman.server.ingest.directory import Directory
-from banksman.server.messages import Fix, Note, OpenAlert, Post, Verdict
+from banksman.server.messages import Fix, Note, OpenAlert, PlannedPath, Post, Verdict
 from banksman.server.settings import WEB_THREADS
 from banksman.server.storage import exchange
 from banksman.server.storage.alerts import last_known_alerts
@@ -32,7 +32,9 @@ _KEEPING_UP_S = 0.2
 _STORED_WITHIN_S = 6.0
 
 _VERDICT_SECONDS = Histogram("banksman_verdict_seconds", "From a fix's arrival to its verdict")
-_UNEVALUATED = Counter("banksman_unevaluated_requests", "Stored, but answered without a verdict")
+_UNEVALUATED_REQUESTS = Counter(
+    "banksman_unevaluated_requests", "Stored, but answered without a verdict"
+)
 
 
 class NotStoredError(Exception):
@@ -44,6 +46,7 @@ class Submission(NamedTuple):
     history: list[Stamped]
     notes: list[Note]
     late_spans: list[LateSpan]
+    plans: list[PlannedPath]
 
 
 @dataclass
@@ -68,7 +71,8 @@ class _Batch:
 
     def post(self) -> Post:
         fixes = [fix for each in self.submissions for fix in each.for_engine]
-        return Post(fixes, [note for each in self.submissions for note in each.notes])
+        notes = [note for each in self.submissions for note in each.notes]
+        return Post(fixes, notes, [plan for each in self.submissions for plan in each.plans])
 
     def finish(self, verdicts: dict[int, Verdict] | None) -> None:
         if not self.is_done:
@@ -96,8 +100,11 @@ class Batcher:
     def stop(self) -> None:
         self._stopping = True
 
-    def submit(self, site_id: int, submission: Submission) -> Verdict:
-        """Returns once the fixes are stored and, if the engine is quick enough, evaluated."""
+    def submit(self, site_id: int, submission: Submission) -> dict[int, Verdict]:
+        """Returns once the fixes are stored and, if the engine is quick enough, evaluated.
+
+        A device that has no verdict went unevaluated.
+        """
         with self._lock:
             batch = self._filling.get(site_id)
             if batch is None:
@@ -108,12 +115,11 @@ class Batcher:
         if batch.verdicts is None:
             raise NotStoredError
         device_id, received_s = submission.for_engine[0][:2]
-        verdict = batch.verdicts.get(device_id) or _unevaluated([])
-        if verdict.evaluated:
+        if batch.verdicts.get(device_id, UNEVALUATED).evaluated:
             _VERDICT_SECONDS.observe(time.time() - received_s)
         else:
-            _UNEVALUATED.inc()
-        return verdict
+            _UNEVALUATED_REQUESTS.inc()
+        return batch.verdicts
 
     def _repeat(self, work: Callable[[], None]) -> None:
         while not self._stopping:
@@ -183,10 +189,13 @@ class Batcher:
             if verdicts.get(batch.id):
                 batch.finish(verdicts[batch.id])
             elif batch.id in verdicts or time.monotonic() > batch.deadline_s:
-                devices = {each.for_engine[0].device_id for each in batch.submissions}
+                devices = {fix.device_id for each in batch.submissions for fix in each.for_engine}
                 known = last_known_alerts(connection, batch.site_id, devices)
                 batch.finish({device: _unevaluated(alerts) for device, alerts in known.items()})
 
 
 def _unevaluated(alerts: list[OpenAlert]) -> Verdict:
     return Verdict(False, "not_tracked", "engine_stalled", alerts)
+
+
+UNEVALUATED = _unevaluated([])

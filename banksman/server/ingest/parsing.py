@@ -1,6 +1,8 @@
 """Fixes as our own API takes them."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -8,19 +10,24 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from banksman.ml.errors import InputError
+from banksman.ml.frame import SiteFrame
+from banksman.ml.position import Position
+from banksman.ml.reports import FEED_ACCURACY_M
 from banksman.ml.times import EPOCH_FROM_S, epoch_ticks_per_s
-from banksman.ml.validation import Latitude, Longitude, convert
+from banksman.ml.validation import convert
+from banksman.server.messages import PlannedPath
 
 MAX_BATCH = 10_000
 _LAST_TIME_S = 1e10
 
 
-class PostedFix(Struct):
-    """Times are Unix seconds or RFC 3339. A negative accuracy, speed or bearing is unknown."""
+class PostedFix(Position, kw_only=True):
+    """Times are Unix seconds or RFC 3339. A negative accuracy, speed or bearing is unknown.
+
+    The position is `lat` and `lon`, or `x` and `y` in site metres.
+    """
 
     t: float | str
-    lat: Latitude
-    lon: Longitude
     accuracy: float | None = None
     speed: float | None = None
     bearing: float | None = None
@@ -49,12 +56,15 @@ class Upload:
     battery_percent: float | None = None
     counts: Counter[str] = field(default_factory=Counter)
     is_sos: bool = False
+    plans: Sequence[PlannedPath] = ()
 
-    def add(self, fields: object) -> InputError | None:
+    def add(
+        self, fields: object, frame: SiteFrame | None = None, radius_m: float = math.inf
+    ) -> InputError | None:
         """Take a fix in our own API's terms. A bad one is counted, and costs no other."""
         try:
             fix = convert(fields, PostedFix)
-            self.observations.append(_observe(fix))
+            self.observations.append(observe(fix, frame, radius_m))
         except InputError as error:
             self.counts[f"bad_{error.field or 'fix'}"] += 1
             return error
@@ -69,10 +79,13 @@ class Rejection(Struct):
     detail: str
 
 
-def parse_fixes(body: object, app: str) -> tuple[Upload, list[Rejection]]:
+def parse_fixes(
+    body: object, app: str, frame: SiteFrame, radius_m: float
+) -> tuple[Upload, list[Rejection]]:
     """One fix, or a list of them."""
     upload = Upload(app)
-    errors = enumerate(map(upload.add, within_limit(body if isinstance(body, list) else [body])))
+    fixes = within_limit(body if isinstance(body, list) else [body])
+    errors = enumerate(upload.add(each, frame, radius_m) for each in fixes)
     return upload, [Rejection(index, error.field, str(error)) for index, error in errors if error]
 
 
@@ -82,13 +95,17 @@ def within_limit(items: list[object]) -> list[object]:
     return items
 
 
-def _observe(fix: PostedFix) -> Observation:
+def observe(fix: PostedFix, frame: SiteFrame | None, radius_m: float) -> Observation:
     accuracy, speed, bearing = fix.accuracy, fix.speed, fix.bearing
+    position, usual_accuracy_m = fix.as_stored(frame), None
+    if fix.x is not None and fix.y is not None and position != (fix.lat, fix.lon):
+        usual_accuracy_m = FEED_ACCURACY_M
+        if math.hypot(fix.x, fix.y) > radius_m:
+            raise InputError(f"x: is beyond the site's radius_m of {radius_m:g}; is it in metres?")
     return Observation(
         parse_time(fix.t, "t"),
-        fix.lat,
-        fix.lon,
-        min(accuracy, 1e7) if accuracy is not None and accuracy > 0 else None,
+        *position,
+        min(accuracy, 1e7) if accuracy is not None and accuracy > 0 else usual_accuracy_m,
         speed if speed is not None and 0 <= speed < 1000 else None,
         bearing if bearing is not None and 0 <= bearing <= 360 else None,
         None if fix.sent_at is None else parse_time(fix.sent_at, "sent_at"),

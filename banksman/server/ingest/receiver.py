@@ -3,13 +3,14 @@
 import math
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from haversine import Unit, haversine
 
 from banksman.ml.reports import LIVE_FOR_S
 from banksman.server.ingest.backlog import Backlog
-from banksman.server.ingest.batcher import Batcher, Submission
+from banksman.server.ingest.batcher import UNEVALUATED, Batcher, Submission
 from banksman.server.ingest.device_clock import DeviceClock, repair_s
 from banksman.server.ingest.parsing import Upload
 from banksman.server.messages import TRACKING_ONLY_APPS, Fix, Note, Verdict
@@ -27,6 +28,9 @@ _KEPT_BEYOND_SITE_M = 500.0
 _NOTE_EVERY_S = 20.0
 # A receiver with no fix says 0,0. The engine is told of a fix too poor to use.
 _NOWHERE_ACCURACY_M = 1e7
+_PAUSED = Verdict(True, "not_tracked", "paused", [])
+
+Uploads = Sequence[tuple[DeviceIdentity, Upload]]
 
 
 class TooManyRequestsError(Exception):
@@ -47,42 +51,56 @@ class Receiver:
         self._batcher = batcher
         self._backlog = backlog
         self._senders: defaultdict[int, _Sender] = defaultdict(_Sender)
+        self._gateways: defaultdict[int, _Sender] = defaultdict(_Sender)
 
     def receive(self, identity: DeviceIdentity, upload: Upload) -> Verdict:
         """With no observations, this is a heartbeat. Returns once all that is kept is stored."""
-        received_s, sender = time.time(), self._senders[identity.device_id]
+        [verdict] = self._receive(self._senders[identity.device_id], [(identity, upload)])
+        if upload.app in TRACKING_ONLY_APPS and verdict.coverage == "warnings_on":
+            return Verdict(verdict.evaluated, "tracked_only", None, verdict.alerts)
+        return verdict
+
+    def receive_many(self, gateway_id: int, uploads: Uploads) -> list[Verdict]:
+        """They share the gateway's clock, and its limit on requests."""
+        return self._receive(self._gateways[gateway_id], uploads)
+
+    def _receive(self, sender: _Sender, uploads: Uploads) -> list[Verdict]:
+        received_s = time.time()
         sender.requests = sender.requests + 1 if sender.second == int(received_s) else 1
         sender.second = int(received_s)
         if sender.requests > MOST_REQUESTS_PER_S:
             raise TooManyRequestsError
-        stamped = _stamped(identity, upload, sender.clock, received_s)
-        history = _to_keep(identity, stamped, upload.counts)
-        late = [each for each in history if received_s - (each[0].time_s or 0.0) > LIVE_FOR_S]
-        spans = (
-            [LateSpan(identity.site_id, identity.device_id, *_span_s(late), received_s)]
-            if late
-            else []
-        )
-        if late:
-            upload.counts["late"] += len(late)
-        if identity.paused_from_s <= received_s < identity.paused_until_s:
-            verdict = Verdict(True, "not_tracked", "paused", [])
-        else:
-            # The fresh fixes go first, and a large backlog after them, by a way of its own.
-            is_backlog = len(late) >= _BACKLOG_FROM
-            submission = Submission(
-                _for_engine(identity, stamped, received_s),
-                history[len(late) :] if is_backlog else history,
-                _notes(identity, upload, sender, received_s),
-                [] if is_backlog else spans,
+        # The fresh fixes go first, and each large backlog after them, by a way of its own.
+        fresh, backlogs, verdicts = Submission([], [], [], [], []), [], {}
+        for identity, upload in uploads:
+            stamped = _stamped(identity, upload, sender.clock, received_s)
+            history = _to_keep(identity, stamped, upload.counts)
+            late = [each for each in history if received_s - (each[0].time_s or 0.0) > LIVE_FOR_S]
+            is_paused = identity.paused_from_s <= received_s < identity.paused_until_s
+            if late:
+                upload.counts["late"] += len(late)
+                span = LateSpan(identity.site_id, identity.device_id, *_span_s(late), received_s)
+                if is_paused or len(late) >= _BACKLOG_FROM:
+                    backlogs.append((late, span))
+                    history = history[len(late) :]
+                else:
+                    fresh.late_spans.append(span)
+            if is_paused:
+                verdicts[identity.device_id] = _PAUSED
+                continue
+            fresh.for_engine.extend(_for_engine(identity, stamped, received_s))
+            fresh.history.extend(history)
+            fresh.notes.extend(
+                _notes(identity, upload, self._senders[identity.device_id], received_s)
             )
-            verdict = self._batcher.submit(identity.site_id, submission)
-            late = late if is_backlog else []
-        if late:
-            self._backlog.store(late, spans)
-        if upload.app in TRACKING_ONLY_APPS and verdict.coverage == "warnings_on":
-            return Verdict(verdict.evaluated, "tracked_only", None, verdict.alerts)
-        return verdict
+            fresh.plans.extend(upload.plans)
+        if len(uploads) > 1:
+            fresh.for_engine.sort(key=lambda fix: fix.time_s or 0.0)
+        answered = self._batcher.submit(uploads[0][0].site_id, fresh) if fresh.for_engine else {}
+        for late, span in backlogs:
+            self._backlog.store(late, [span])
+        devices = (identity.device_id for identity, _ in uploads)
+        return [verdicts.get(each) or answered.get(each, UNEVALUATED) for each in devices]
 
 
 def _stamped(
@@ -104,7 +122,7 @@ def _stamped(
     for time_s, (own_s, lat, lon, accuracy_m, speed_mps, bearing_deg, _) in timed:
         if time_s != own_s:
             upload.counts["date_repaired"] += 1
-        if not (lat or lon):
+        if not (lat or lon or identity.site_lat is None):
             accuracy_m = _NOWHERE_ACCURACY_M
         if not identity.paused_from_s <= time_s + offset_s < identity.paused_until_s:
             fix = Fix(
@@ -124,6 +142,8 @@ def _stamped(
 def _to_keep(
     identity: DeviceIdentity, stamped: list[Stamped], counts: Counter[str]
 ) -> list[Stamped]:
+    if identity.site_lat is None:  # on a floor, a position that is out of reach was refused
+        return stamped
     origin, reach_m = (
         (identity.site_lat, identity.site_lon),
         identity.site_radius_m + _KEPT_BEYOND_SITE_M,

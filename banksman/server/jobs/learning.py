@@ -11,11 +11,10 @@ import sqlalchemy as sa
 from banksman.ml.engine.risk import RiskSettings
 from banksman.ml.errors import InputError
 from banksman.ml.evaluation.trial import FIXES, Place, run_trial
-from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.recording import Recording
 from banksman.ml.times import utc_text
-from banksman.ml.training.site_learning import Learnt, hold_contest, learn_routes
+from banksman.ml.training.site_learning import Learnt, hold_contest, learn_floor, learn_routes
 from banksman.server.storage import fixes, learning, models, sites
 from banksman.server.storage.database import Database
 from banksman.server.storage.sites import Site
@@ -48,10 +47,15 @@ def learn_site(database: Database, site: Site) -> None:
     with database.reading() as connection:
         recording = _stored_recording(connection, site)
         in_use = site_forecaster(connection, site)
+        uploaded = [
+            each.version for each in models.list_models(connection, site.id) if not each.contest
+        ]
     outcome, unseen_from_s = "off", 0.0
-    if site.learns_routes and site.model == DEFAULT_MODEL:
+    if site.model_version in uploaded:
+        outcome = "left alone: an uploaded model is in use"
+    elif site.learns_routes and site.model == site.default_model:
         try:
-            learnt = learn_routes(recording, on_one_clock=True)
+            learnt = learn_floor(recording) if site.is_floor else learn_routes(recording, True)
             outcome = _challenge(database, site, learnt, in_use)
             unseen_from_s = learnt.held_out.time_s.min()
         except InputError as error:
@@ -73,7 +77,7 @@ def _replay(database: Database, site_id: int, recording: Recording) -> dict[str,
     with database.reading() as connection:
         site = sites.get_site(connection, site_id)
         compared = {site.model_name: site_forecaster(connection, site)}
-    compared |= {name: forecaster_named(name) for name in (DEFAULT_MODEL, "hmm")}
+    compared |= {name: forecaster_named(name) for name in (site.default_model, "hmm")}
     return {
         name: run_trial(model, [Place(recording)], RiskSettings())
         .ledgers[FIXES]
@@ -87,7 +91,7 @@ def _replay(database: Database, site_id: int, recording: Recording) -> dict[str,
 def _challenge(database: Database, site: Site, learnt: Learnt, in_use: Forecaster) -> str:
     """A new version must beat the best that the site has. The one in use goes if the general model
     beats it: that is how a site falls back after its layout has changed."""
-    general = learnt.model.general
+    general = learnt.general
     is_outdated = (
         bool(site.model_version) and hold_contest(in_use, general, learnt.held_out).challenger_wins
     )
@@ -97,11 +101,12 @@ def _challenge(database: Database, site: Site, learnt: Learnt, in_use: Forecaste
             return "the model was changed meanwhile, and that choice stands"
         if contest.challenger_wins:
             content = learnt.model.to_file().to_bytes()
-            version = models.add_model(connection, site.id, content, msgspec.to_builtins(contest))
-            sites.change_site(connection, site.id, model_version=version)
+            result = msgspec.to_builtins(contest)
+            version = models.add_model(connection, site.id, learnt.model.name, content, result)
+            models.use_model(connection, site, version)
             return f"promoted version {version}"
         if is_outdated:
-            sites.change_site(connection, site.id, model_version=0)
+            models.use_model(connection, site, 0)
             return "fell back to the general model, which now does better"
     return (
         f"kept the model in use: {contest.holder_error_m} m against {contest.challenger_error_m} m"

@@ -10,8 +10,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from banksman.ml.incidents import Incident
 from banksman.ml.times import utc_text
-from banksman.server.storage import incidents, outbox
+from banksman.server.storage import gateways, incidents, outbox
 from banksman.server.storage.database import Database
 from banksman.server.storage.outbox import Delivery
 from banksman.server.storage.rows import NotFoundError
@@ -34,6 +35,21 @@ def escalate_overdue(database: Database) -> None:
         if started_at < overdue:
             with database.writing() as connection:
                 incidents.escalate(connection, site.id, overdue)
+
+
+def report_lost_gateways(database: Database) -> None:
+    """A blind camera shows an empty floor, so its silence is an incident of its own."""
+    with database.reading() as connection:
+        silent = gateways.unreported_silences(connection)
+        sites = [get_site(connection, each.site_id) for each in silent]
+    for gateway, site in zip(silent, sites, strict=True):
+        now_s = time.time()
+        if now_s - (gateway.heard_s or now_s) > site.lost_after_s:
+            name = f"{gateway.id}-gateway-{round(now_s)}"
+            with database.writing() as connection:
+                if gateways.mark_lost(connection, gateway):
+                    lost = Incident(name, "lost_signal", now_s, latest_s=now_s)
+                    incidents.save_incidents(connection, site.id, [lost], gateway.id)
 
 
 def deliver_outbox(database: Database) -> None:

@@ -3,13 +3,15 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from datetime import datetime, tzinfo
+from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from banksman.ml.files.csv_output import as_text
+from banksman.server.review.floor_terms import in_site_terms, titled
 from banksman.server.storage import alerts, attendance, devices, fixes
 from banksman.server.storage.alerts import AlertFilter, StoredAlert
 from banksman.server.storage.database import Database
@@ -31,15 +33,16 @@ _COLUMNS = [
     "lat",
     "lon",
 ]
+_cells_of = attrgetter(*_COLUMNS)
 _encode = msgspec.json.encode
 
 
 def alerts_as_csv(database: Database, site: Site, wanted: AlertFilter) -> Iterator[str]:
     # Without the byte-order mark, Excel garbles accented names.
-    yield "\N{BYTE ORDER MARK}" + ",".join(_COLUMNS) + "\r\n"
+    yield "\N{BYTE ORDER MARK}" + ",".join(titled(_COLUMNS, site)) + "\r\n"
     for page in _pages(database, site.id, wanted):
         text = io.StringIO()
-        rows = (_row(alert, site.zone).values() for alert in page)
+        rows = (_row(alert, site).values() for alert in page)
         csv.writer(text).writerows(
             [as_text(c) if isinstance(c, str) else c for c in row] for row in rows
         )
@@ -49,14 +52,25 @@ def alerts_as_csv(database: Database, site: Site, wanted: AlertFilter) -> Iterat
 def alerts_as_geojson(database: Database, site: Site, wanted: AlertFilter) -> Iterator[bytes]:
     def feature(alert: StoredAlert) -> dict[str, Any]:
         point = {"type": "Point", "coordinates": [alert.lon, alert.lat]}
-        return {"type": "Feature", "geometry": point, "properties": _row(alert, site.zone)}
+        return {"type": "Feature", "geometry": point, "properties": _row(alert, site)}
 
     yield b'{"type":"FeatureCollection","features":'
     yield from _json_list(list(map(feature, page)) for page in _pages(database, site.id, wanted))
     yield b"}"
 
 
-def device_as_json(database: Database, site_id: int, device_id: int) -> Iterator[bytes]:
+def tracks_as_csv(database: Database, site: Site, start_s: float, end_s: float) -> Iterator[str]:
+    columns = ["track", "kind", "t", "lat", "lon", "accuracy", "speed", "bearing"]
+    yield ",".join(titled(columns, site)) + "\n"
+    with database.reading() as connection:
+        for device in devices.list_devices(connection, site.id, retired_too=True):
+            line = f"{device.id},{device.kind},%.3f,%.8f,%.8f,%g,%g,%g\n"
+            for hour in fixes.walk_fixes(connection, device.id, start_s, end_s):
+                rows = hour[:, fixes.TIME : fixes.DEVICE_TIME].tolist()
+                yield "".join(line % tuple(row) for row in rows).replace("nan", "")
+
+
+def device_as_json(database: Database, site: Site, device_id: int) -> Iterator[bytes]:
     """All that is held about one device. Times that are numbers are Unix seconds."""
     with database.reading() as connection:
         device = msgspec.convert(
@@ -66,17 +80,17 @@ def device_as_json(database: Database, site_id: int, device_id: int) -> Iterator
             "device": msgspec.structs.replace(
                 device, name=devices.real_name(connection, device_id)
             ),
-            "risk_factor_m": devices.risk_factor_of(connection, device_id),
+            "risk_factor_m": devices.risk_factor_of(connection, device_id).mu_m,
             "shifts": attendance.shifts_of(connection, device_id),
             "coverage": attendance.coverage_between(connection, [device_id], 0.0, 1e10),
-            "fix_columns": fixes.COLUMNS[1:],
+            "fix_columns": titled(fixes.COLUMNS[1:], site),
         }
         yield _encode(record)[:-1] + b',"fixes":'
         hours = fixes.walk_fixes(connection, device_id, 0.0, 1e10)
         yield from _json_list(np.asarray(rows[:, 1:]).tolist() for rows in hours)
         yield b',"alerts":'
-        pages = _pages(database, site_id, AlertFilter(device_id=device_id))
-        yield from _json_list(alerts.with_events(connection, page) for page in pages)
+        pages = _pages(database, site.id, AlertFilter(device_id=device_id))
+        yield from _json_list(in_site_terms(alerts.with_events(connection, p), site) for p in pages)
     yield b"}"
 
 
@@ -91,10 +105,10 @@ def _pages(database: Database, site_id: int, wanted: AlertFilter) -> Iterator[li
         yield page
 
 
-def _row(alert: StoredAlert, zone: tzinfo) -> dict[str, Any]:
-    values = ((name, getattr(alert, name)) for name in _COLUMNS)
+def _row(alert: StoredAlert, site: Site) -> dict[str, Any]:
+    values = zip(titled(_COLUMNS, site), _cells_of(alert), strict=True)
     return {
-        k: v.astimezone(zone).isoformat(timespec="seconds") if isinstance(v, datetime) else v
+        k: v.astimezone(site.zone).isoformat(timespec="seconds") if isinstance(v, datetime) else v
         for k, v in values
     }
 

@@ -27,7 +27,7 @@ def _outlined(spec: HazardSpec | AreaSpec, frame: SiteFrame) -> Feature:
         return to_feature(spec)
     core, reaches_m = in_metres(spec.geometry, frame), {"zone": spec.radius_m or 0.0}
     if isinstance(spec, HazardSpec):
-        reaches_m["buffer"] = reaches_m["zone"] + spec.buffer_m
+        reaches_m["buffer"] = reaches_m["zone"] + (spec.buffer_m or 0.0)
     outlines = {
         name: in_degrees(core.buffer(m, quad_segs=10), frame) for name, m in reaches_m.items()
     }

@@ -12,7 +12,8 @@ from banksman.server.storage import attendance, hazards
 from banksman.server.storage.schema import alerts, incidents
 from banksman.server.storage.sites import Site
 
-CELL_M = 10.0
+_CELL_M = 10.0
+_FLOOR_CELL_M = 1.0
 _METRES_PER_DEGREE = 111_320.0
 _MOST_CELLS = 2000
 
@@ -55,7 +56,7 @@ class Summary(Struct):
     period_before: Totals
     noisiest_hazards: list[HazardCounts]
     worst_places: list[Cell]
-    cell_m: float = CELL_M
+    cell_m: float
 
 
 def summarise(connection: sa.Connection, site: Site, period: Period) -> Summary:
@@ -67,7 +68,9 @@ def summarise(connection: sa.Connection, site: Site, period: Period) -> Summary:
     ]
     ranked.sort(key=lambda each: (-each.without_entry, -each.sounded, each.hazard_id))
     before, _ = _count(connection, site, period.before())
-    return Summary(site.timezone, totals, before, ranked, _cells(connection, site, period))
+    cell_m = _FLOOR_CELL_M if site.is_floor else _CELL_M
+    cells = _cells(connection, site, period, cell_m)
+    return Summary(site.timezone, totals, before, ranked, cells, cell_m)
 
 
 def _at_level(site: Site, period: Period, level: str) -> sa.ColumnElement[bool]:
@@ -121,9 +124,9 @@ def _count(
     return totals, by_hazard
 
 
-def _cells(connection: sa.Connection, site: Site, period: Period) -> list[Cell]:
-    rows_per_deg = _METRES_PER_DEGREE / CELL_M
-    columns_per_deg = rows_per_deg * math.cos(math.radians(site.lat))
+def _cells(connection: sa.Connection, site: Site, period: Period, cell_m: float) -> list[Cell]:
+    rows_per_deg = (1.0 if site.is_floor else _METRES_PER_DEGREE) / cell_m
+    columns_per_deg = rows_per_deg * math.cos(math.radians(site.lat or 0.0))
     row, column = (
         sa.func.round(alerts.c.lat * rows_per_deg),
         sa.func.round(alerts.c.lon * columns_per_deg),

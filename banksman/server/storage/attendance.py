@@ -129,6 +129,7 @@ def roster_between(
     query = sa.select(sa.func.count(), sa.func.count().filter(attended)).where(
         devices.c.site_id == site_id,
         devices.c.kind == "worker",
+        devices.c.gateway_id.is_(None),
         devices.c.created_at < end,
         devices.c.retired_at.is_(None) | (devices.c.retired_at > start),
     )

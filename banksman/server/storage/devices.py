@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from msgspec import Struct
@@ -15,6 +15,7 @@ from banksman.server.storage import hazards
 from banksman.server.storage.database import replace_rows
 from banksman.server.storage.rows import all_as, one_as
 from banksman.server.storage.schema import devices, rides, risk_factors, sites, tokens
+from banksman.server.storage.sites import get_site
 
 RideRole = Literal["operator", "passenger"]
 
@@ -49,6 +50,8 @@ class DeviceState(Device):
     parked_since_s: float | None
     shift_asked_s: float
     wants_shift: bool
+    track: str | None
+    gateway_id: int | None
 
 
 class StoredRide(Struct):
@@ -56,6 +59,13 @@ class StoredRide(Struct):
     machine_id: int
     role: RideRole
     left_s: float | None
+
+
+class RiskFactor(NamedTuple):
+    """μ at each horizon, `step_s` apart."""
+
+    step_s: float
+    mu_m: list[float]
 
 
 def create_device(
@@ -78,9 +88,10 @@ def create_device(
         expires_at=expires_at,
     )
     device_id = connection.execute(insert.returning(devices.c.id)).scalar_one()
-    return device_id, hazards.create_hazard(
-        connection, site_id, carries, device_id
-    ) if carries else None
+    if carries is None:
+        return device_id, None
+    zone = carries.sized(get_site(connection, site_id).is_floor)
+    return device_id, hazards.create_hazard(connection, site_id, zone, device_id)
 
 
 def get_device(connection: sa.Connection, device_id: int) -> DeviceState:
@@ -191,16 +202,21 @@ def list_rides(connection: sa.Connection, site_id: int) -> list[StoredRide]:
     return all_as(connection.execute(query), StoredRide)
 
 
-def save_risk_factors(connection: sa.Connection, mu_m: Mapping[int, Sequence[float]]) -> None:
-    rows = [{"device_id": device, "mu_m": [round(m, 4) for m in mu]} for device, mu in mu_m.items()]
+def save_risk_factors(
+    connection: sa.Connection, step_s: float, mu_m: Mapping[int, Sequence[float]]
+) -> None:
+    rows = [
+        {"device_id": device, "step_s": step_s, "mu_m": [round(m, 4) for m in mu]}
+        for device, mu in mu_m.items()
+    ]
     replace_rows(connection, risk_factors, rows)
 
 
-def load_risk_factors(connection: sa.Connection, site_id: int) -> dict[int, list[float]]:
+def load_risk_factors(connection: sa.Connection, site_id: int) -> dict[int, RiskFactor]:
     query = risk_factors.select().join(devices).where(devices.c.site_id == site_id)
-    return {row.device_id: row.mu_m for row in connection.execute(query)}
+    return {row.device_id: RiskFactor(row.step_s, row.mu_m) for row in connection.execute(query)}
 
 
-def risk_factor_of(connection: sa.Connection, device_id: int) -> list[float]:
-    query = sa.select(risk_factors.c.mu_m).where(risk_factors.c.device_id == device_id)
-    return connection.scalar(query) or []
+def risk_factor_of(connection: sa.Connection, device_id: int) -> RiskFactor:
+    query = sa.select(*risk_factors.c["step_s", "mu_m"]).filter_by(device_id=device_id)
+    return RiskFactor(*(connection.execute(query).first() or (1.0, [])))

@@ -13,7 +13,7 @@ from banksman.server.storage import outbox
 from banksman.server.storage.devices import SHOWN_NAME
 from banksman.server.storage.hazards import latest_names
 from banksman.server.storage.rows import all_as, one_as
-from banksman.server.storage.schema import devices, incidents
+from banksman.server.storage.schema import devices, gateways, incidents
 
 _WAITING = incidents.c.acknowledged_at.is_(None)
 _NAMES_SHOWN = 4
@@ -33,6 +33,7 @@ class StoredIncident(Struct):
     acknowledged_at: datetime | None
     acknowledged_by: str | None
     note: str | None
+    gateway_id: int | None
     summary: str = ""
 
     def reopened(self) -> Incident:
@@ -50,7 +51,12 @@ class StoredIncident(Struct):
         )
 
 
-def save_incidents(connection: sa.Connection, site_id: int, changed: Iterable[Incident]) -> None:
+def save_incidents(
+    connection: sa.Connection,
+    site_id: int,
+    changed: Iterable[Incident],
+    gateway_id: int | None = None,
+) -> None:
     """A new one is also queued for the site's notification targets, in the same transaction."""
     for each in changed:
         state = {
@@ -67,7 +73,12 @@ def save_incidents(connection: sa.Connection, site_id: int, changed: Iterable[In
         started_at = utc_moment(each.started_s)
         connection.execute(
             incidents.insert().values(
-                id=each.id, site_id=site_id, started_at=started_at, **origin, **state
+                id=each.id,
+                site_id=site_id,
+                gateway_id=gateway_id,
+                started_at=started_at,
+                **origin,
+                **state,
             )
         )
         outbox.announce(connection, site_id, each.kind, {"incident_id": each.id})
@@ -147,6 +158,8 @@ def _summarised(connection: sa.Connection, found: list[StoredIncident]) -> list[
         who = ", ".join(names.get(device, "someone") for device in each.device_ids[:_NAMES_SHOWN])
         if (others := len(each.device_ids) - _NAMES_SHOWN) > 0:
             who += f" and {others} more"
+        if each.gateway_id:
+            who = str(connection.scalar(sa.select(gateways.c.name).filter_by(id=each.gateway_id)))
         each.summary = {
             "danger": f"Danger: {who} at {hazards.get(each.hazard_id or 0)}",
             "lost_signal": f"Signal lost: {who}",

@@ -9,6 +9,7 @@ _SITE_COLUMNS = {
     "site_id": schema.sites.c.id,
     "device_id": schema.devices.c.site_id,
     "hazard_id": schema.hazards.c.site_id,
+    "gateway_id": schema.gateways.c.site_id,
     "area_id": schema.areas.c.site_id,
     "alert_id": schema.alerts.c.site_id,
     "incident_id": schema.incidents.c.site_id,

@@ -1,12 +1,9 @@
 """A site's plan image, and where it lies."""
 
-from typing import Annotated
-
 import msgspec
 import sqlalchemy as sa
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from banksman.ml.validation import Latitude, Longitude
 from banksman.server.storage.database import replace_rows
 from banksman.server.storage.rows import NotFoundError, all_as
 from banksman.server.storage.schema import site_plans
@@ -15,10 +12,10 @@ from banksman.server.storage.schema import site_plans
 class Placement(Struct):
     """The image's centre, its width on the ground, and its turn clockwise."""
 
-    lat: Latitude
-    lon: Longitude
-    width_m: Annotated[float, Meta(ge=1, le=100_000)] = 200.0
-    rotation_deg: Annotated[float, Meta(ge=-360, le=360)] = 0.0
+    lat: float
+    lon: float
+    width_m: float
+    rotation_deg: float = 0.0
 
 
 def save_plan(

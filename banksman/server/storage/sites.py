@@ -9,14 +9,18 @@ import sqlalchemy as sa
 from msgspec import Meta, Struct
 
 from banksman.ml.errors import InputError, blaming
-from banksman.ml.forecasters.catalogue import DEFAULT_MODEL, MODEL_NAMES
-from banksman.ml.frame import SiteFrame
+from banksman.ml.forecasters.catalogue import FLOOR_MODEL_NAMES, MODEL_NAMES, default_model
+from banksman.ml.frame import SiteFrame, frame_at
 from banksman.ml.geojson import Geometry, checked_geometry, require_within
 from banksman.ml.times import time_zone, utc_moment
 from banksman.ml.validation import Latitude, Longitude, Name, Note
 from banksman.server.storage.database import DatabaseTime
 from banksman.server.storage.rows import all_as, one_as
 from banksman.server.storage.schema import learning, leases, site_events, sites
+
+
+def model_names(on_floor: bool) -> list[str]:
+    return [*FLOOR_MODEL_NAMES, *MODEL_NAMES] if on_floor else MODEL_NAMES
 
 
 class SiteOptions(Struct, kw_only=True):
@@ -27,7 +31,7 @@ class SiteOptions(Struct, kw_only=True):
     radius_m: Annotated[float, Meta(ge=10, le=50_000)] = 5000.0
     # Until one is drawn, the boundary is a circle of `radius_m`.
     boundary: Geometry | None = None
-    model: str = DEFAULT_MODEL
+    model: str = ""  # the default for a site of its kind
     learns_routes: bool = True
     trial: bool = False
     pseudonyms: bool = False
@@ -43,42 +47,57 @@ class SiteOptions(Struct, kw_only=True):
 
 
 class NewSite(SiteOptions, kw_only=True):
-    lat: Latitude
-    lon: Longitude
+    """With neither `lat` nor `lon` it is a floor, on which all positions are x and y in metres."""
+
+    lat: Latitude | None = None
+    lon: Longitude | None = None
 
     def __post_init__(self) -> None:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError(f"{'lat' if self.lat is None else 'lon'}: is missing")
+        frame = frame_at(self.lat, self.lon)
+        self.model = self.model or default_model(frame.is_floor)
         try:
             time_zone(self.timezone)
         except ValueError as error:
             raise ValueError(f"timezone: {error}") from error
-        if self.model not in MODEL_NAMES:
-            raise ValueError(f"model: must be one of {', '.join(MODEL_NAMES)}")
+        if self.model not in (names := model_names(frame.is_floor)):
+            raise ValueError(f"model: must be one of {', '.join(names)}")
         if self.alert_days < self.track_days:
             raise ValueError("alert_days: must be at least track_days")
         if self.boundary is not None:
             with blaming("boundary"):
-                self.boundary = checked_geometry(self.boundary)
+                self.boundary = checked_geometry(self.boundary, frame.is_floor)
                 if "Polygon" not in self.boundary["type"]:
                     raise InputError("must be a polygon")
-                require_within(self.boundary, SiteFrame(self.lat, self.lon), self.radius_m)
+                require_within(self.boundary, frame, self.radius_m)
 
 
 class Site(SiteOptions, kw_only=True):
     id: int
-    lat: float
-    lon: float
+    lat: float | None
+    lon: float | None
     version: int
     model_version: int
+    model_kind: str
     created_at: datetime
 
     @property
+    def is_floor(self) -> bool:
+        return self.lat is None
+
+    @property
+    def default_model(self) -> str:
+        return default_model(self.is_floor)
+
+    @property
     def uses_own_model(self) -> bool:
-        return self.model == DEFAULT_MODEL and self.model_version > 0
+        return self.model == self.default_model and self.model_version > 0
 
     @property
     def model_name(self) -> str:
         """As events and scores name it."""
-        return f"routes-{self.model_version}" if self.uses_own_model else self.model
+        return f"{self.model_kind}-{self.model_version}" if self.uses_own_model else self.model
 
     @property
     def scored_as(self) -> str:
@@ -90,7 +109,7 @@ class Site(SiteOptions, kw_only=True):
         return time_zone(self.timezone)
 
     def frame(self) -> SiteFrame:
-        return SiteFrame(self.lat, self.lon)
+        return frame_at(self.lat, self.lon)
 
 
 class SiteEvent(Struct):

@@ -2,11 +2,13 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
+from banksman.ml.frame import SiteFrame, frame_at
 from banksman.server.storage.schema import codes, devices, sites, tokens
 
 CodeKind = Literal["enrolment", "gate", "set_up"]
@@ -19,9 +21,23 @@ class DeviceIdentity(NamedTuple):
     site_id: int
     paused_from_s: float
     paused_until_s: float
-    site_lat: float
-    site_lon: float
+    site_lat: float | None
+    site_lon: float | None
     site_radius_m: float
+
+    @property
+    def frame(self) -> SiteFrame:
+        return frame_at(self.site_lat, self.site_lon)
+
+
+_IDENTITY = (
+    *devices.c["id", "site_id", "paused_from_s", "paused_until_s"],
+    *sites.c["lat", "lon", "radius_m"],
+)
+
+
+def new_token() -> str:
+    return f"bk_{secrets.token_urlsafe(24)}"
 
 
 def digest_of(secret: str) -> bytes:
@@ -33,7 +49,7 @@ def issue_token(connection: sa.Connection, **holder: Any) -> str:
     """For a `device_id`, which loses its old one; a `user_id`; or else an administrator."""
     if "device_id" in holder:
         revoke_device_token(connection, holder["device_id"])
-    token = f"bk_{secrets.token_urlsafe(24)}"
+    token = new_token()
     connection.execute(tokens.insert().values(digest=digest_of(token), **holder))
     return token
 
@@ -51,11 +67,14 @@ def device_identities(
     connection: sa.Connection, *, site_id: int | None = None, digest: bytes | None = None
 ) -> dict[bytes, DeviceIdentity]:
     """A site's device tokens, or the one with this digest."""
-    own = devices.c["id", "site_id", "paused_from_s", "paused_until_s"]
-    query = sa.select(tokens.c.digest, *own, *sites.c["lat", "lon", "radius_m"])
-    query = query.join_from(tokens, devices).join(sites)
+    query = sa.select(tokens.c.digest, *_IDENTITY).join_from(tokens, devices).join(sites)
     query = query.where(tokens.c.digest == digest if digest else devices.c.site_id == site_id)
     return {bytes(row[0]): DeviceIdentity(*row[1:]) for row in connection.execute(query)}
+
+
+def identities_by_id(connection: sa.Connection, ids: Collection[int]) -> dict[int, DeviceIdentity]:
+    query = sa.select(*_IDENTITY).join_from(devices, sites).where(devices.c.id.in_(ids))
+    return {row[0]: DeviceIdentity(*row) for row in connection.execute(query)}
 
 
 def issue_code(

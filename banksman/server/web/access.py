@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NoReturn
 
+import sqlalchemy as sa
 from flask import abort, request
 
+from banksman.server.storage.gateways import Gateway, gateway_with
 from banksman.server.storage.owners import OWNED_IDS, site_of
 from banksman.server.storage.rows import NotFoundError
 from banksman.server.storage.sites import Site, get_site
-from banksman.server.storage.tokens import DeviceIdentity, digest_of
+from banksman.server.storage.tokens import DeviceIdentity, device_identities, digest_of
 from banksman.server.storage.users import User, holder_of
 from banksman.server.web.services import services
 
@@ -23,9 +25,10 @@ class Access(IntEnum):
 
     OPEN = 0
     DEVICE = 1
-    VIEWER = 2
-    SUPERVISOR = 3
-    ADMINISTRATOR = 4
+    GATEWAY = 2
+    VIEWER = 3
+    SUPERVISOR = 4
+    ADMINISTRATOR = 5
 
     @classmethod
     def of(cls, user: User) -> "Access":
@@ -49,8 +52,15 @@ def require_device(token: str | None) -> DeviceIdentity:
     identity = services().directory.device(digest)
     if identity is None:
         with services().database.reading() as connection:
-            _refuse(holder_of(connection, digest) is not None, "this needs a device's token")
+            _refuse(connection, digest, "a device's")
     return identity
+
+
+def require_gateway() -> tuple[Gateway, Site]:
+    digest = digest_of(bearer_token() or "")
+    with services().database.reading() as connection:
+        gateway = gateway_with(connection, digest) or _refuse(connection, digest, "a gateway's")
+        return gateway, get_site(connection, gateway.site_id)
 
 
 def require_user(access: Access, ids: Mapping[str, Any]) -> tuple[User, Site | None]:
@@ -60,9 +70,7 @@ def require_user(access: Access, ids: Mapping[str, Any]) -> tuple[User, Site | N
     with services().database.reading() as connection:
         user = holder_of(connection, digest)
         if user is None:
-            _refuse(
-                services().directory.device(digest) is not None, "a device's token cannot do this"
-            )
+            _refuse(connection, digest, "a user's or an administrator's")
         if not bearer and request.method not in ("GET", "HEAD"):
             given = request.headers.get(CSRF_HEADER, "").encode()
             if not hmac.compare_digest(given, csrf_token().encode()):
@@ -78,7 +86,8 @@ def require_user(access: Access, ids: Mapping[str, Any]) -> tuple[User, Site | N
     return user, None
 
 
-def _refuse(is_known: bool, why_not: str) -> NoReturn:
-    if is_known:
-        abort(403, why_not)
+def _refuse(connection: sa.Connection, digest: bytes, whose: str) -> NoReturn:
+    holders = holder_of(connection, digest), gateway_with(connection, digest)
+    if any(holders) or device_identities(connection, digest=digest):
+        abort(403, f"this needs {whose} token")
     abort(401, "send a valid token as `Authorization: Bearer <token>`")

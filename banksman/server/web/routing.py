@@ -11,15 +11,25 @@ from werkzeug import Response
 from werkzeug.routing import BaseConverter, IntegerConverter
 
 from banksman.ml.validation import convert
+from banksman.server.review.floor_terms import in_site_terms
 from banksman.server.storage.users import audit
-from banksman.server.web.access import Access, require_device, require_user
+from banksman.server.web.access import Access, require_device, require_gateway, require_user
 from banksman.server.web.services import db
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 _encode = msgspec.json.Encoder().encode
 # Secrets, and what would outlive a worker's erasure or a pseudonym.
-_NEVER_AUDITED = {"password", "current_password", "url", "name", "note", "geometry", "boundary"}
+_NEVER_AUDITED = {
+    "password",
+    "current_password",
+    "url",
+    "name",
+    "track",
+    "note",
+    "geometry",
+    "boundary",
+}
 
 
 class Route(NamedTuple):
@@ -40,9 +50,9 @@ class Routes:
     """A group of views.
 
     A view is given what it names: `body` (the request's JSON) and `query`, each converted to its
-    annotation; the calling `device` or `user`; the `site` that its id belongs to; and the ids in
-    its path. Any reply but a Response is sent as JSON. Each change by a user is audited, in the
-    transaction that makes it.
+    annotation; the calling `device`, `gateway` or `user`; the `site` that its id belongs to; and
+    the ids in its path. Any reply but a Response is sent as JSON. Each change by a user is audited,
+    in the transaction that makes it.
     """
 
     def __init__(self, prefix: str = "/api/v1") -> None:
@@ -84,10 +94,7 @@ def _handler(route: Route) -> Callable[..., Response]:
     is_audited = route.access >= Access.VIEWER and route.method != "GET"
 
     def handle(**offered: Any) -> Response:
-        if route.access is Access.DEVICE:
-            offered["device"] = require_device(offered.get("token"))
-        elif route.access is not Access.OPEN:
-            g.user, g.site = offered["user"], offered["site"] = require_user(route.access, offered)
+        _identify(route.access, offered)
         if "query" in hints:
             offered["query"] = convert({k: v for k, v in request.args.items() if v}, hints["query"])
         if "body" in hints:
@@ -104,9 +111,19 @@ def _handler(route: Route) -> Callable[..., Response]:
             return reply
         if reply is None:
             return Response(status=204)
+        reply = in_site_terms(reply, offered.get("site"))
         return Response(_encode(reply), route.status, content_type="application/json")
 
     return handle
+
+
+def _identify(access: Access, offered: dict[str, Any]) -> None:
+    if access is Access.DEVICE:
+        offered["device"] = require_device(offered.get("token"))
+    elif access is Access.GATEWAY:
+        offered["gateway"], offered["site"] = require_gateway()
+    elif access is not Access.OPEN:
+        g.user, g.site = offered["user"], offered["site"] = require_user(access, offered)
 
 
 def _audited(offered: dict[str, Any]) -> dict[str, Any]:

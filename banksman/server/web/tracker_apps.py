@@ -58,6 +58,9 @@ def overland(device: DeviceIdentity) -> dict[str, Any]:
 
 
 def _receive(device: DeviceIdentity, upload: Upload) -> Verdict:
+    if device.frame.is_floor and upload.observations:
+        upload.counts["gps_on_a_floor"] += len(upload.observations)
+        upload.observations.clear()
     if upload.is_sos:
         with services().database.writing() as connection:
             raise_sos(connection, device.site_id, device.device_id)

@@ -1,11 +1,24 @@
 """The engine's state, as a device is told it."""
 
+from collections.abc import Container
 from typing import cast
 
+import numpy as np
+
 from banksman.ml.engine.alerts import Alert
+from banksman.ml.engine.over_approach import over_approaches
 from banksman.ml.engine.policy import Level
 from banksman.ml.frame import compass_bearing_deg
-from banksman.server.messages import CoverageState, LevelName, OpenAlert, Verdict
+from banksman.ml.reports import LIVE_FOR_S
+from banksman.server.messages import (
+    CoverageState,
+    LevelName,
+    OpenAlert,
+    OverApproach,
+    PathCheck,
+    PlannedPath,
+    Verdict,
+)
 from banksman.server.worker.site_engine import SiteEngine
 
 
@@ -25,6 +38,33 @@ def verdict_for(site: SiteEngine, device: int, now_s: float) -> Verdict:
         alerts.sort(key=lambda alert: (-alert.heard, alert.evidence.clearance_m))
     heard = [_heard(alert, hearer) for alert in alerts if not alert.exemption]
     return Verdict(True, *coverage_of(site, device, now_s), heard)
+
+
+def check_path(
+    site: SiteEngine, plan: PlannedPath, on_shift: Container[int], now_s: float
+) -> PathCheck:
+    """As far ahead as the forecasts reach, against the workers on foot."""
+    forecaster, layout = site.engine.forecaster, site.layout
+    time_s, x, y = np.array(plan.points).T
+    end_s = min(time_s[-1], now_s + forecaster.horizons_s[-1])
+    checked_s = np.append(time_s[time_s < end_s], end_s)
+    path = np.interp(checked_s, time_s, x + 1j * y)
+    people = [
+        each
+        for each in site.engine.outlooks()
+        if each.step.kind == "worker"
+        and (each.device in on_shift or now_s - each.time_s < LIVE_FOR_S)
+        and not layout.rules.is_aboard(each.device, now_s)
+    ]
+    conflicts = over_approaches(
+        people, forecaster.step_s, now_s, checked_s, path, plan.separation_m, plan.sigmas
+    )
+    tracked = sum(now_s - each.time_s < LIVE_FOR_S for each in people)
+    told = [
+        OverApproach(*(round(n, 3) for n in (max(at_s - now_s, 0.0), at.real, at.imag, *metres)))
+        for at_s, at, *metres in conflicts
+    ]
+    return PathCheck(round(max(float(end_s) - now_s, 0.0), 3), tracked, len(people) - tracked, told)
 
 
 def _heard(alert: Alert, device: int) -> OpenAlert:

@@ -66,7 +66,7 @@ class ScoreKeeper:
         )
         in_service = self._site.layout.kinds
         save_risk_factors(
-            connection, {k: mu for k, mu in self._unsaved_mu.items() if k in in_service}
+            connection, step_s, {k: mu for k, mu in self._unsaved_mu.items() if k in in_service}
         )
         add_interfaces(connection, time.time(), self._interfaces.counts)
         self._unsaved_mu.clear()

@@ -59,8 +59,9 @@ class SiteEngine:
         self.engine.restore(history, map(self._reopened, open_alerts), now_s)
         # This ends the alerts whose device or hazard was removed while no engine ran.
         self._configure()
-        for device, mu_m in devices.load_risk_factors(connection, site_id).items():
-            self.engine.risk.restore(device, mu_m)
+        for device, (step_s, mu_m) in devices.load_risk_factors(connection, site_id).items():
+            if step_s == self.engine.forecaster.step_s:
+                self.engine.risk.restore(device, mu_m)
 
     def reports(self, arrived: Sequence[Fix]) -> tuple[list[Report], list[Fix]]:
         """In site metres, and the fixes that operators' phones lent to their machines."""

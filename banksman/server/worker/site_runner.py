@@ -14,7 +14,7 @@ from banksman.server.storage.fixes import store_fixes
 from banksman.server.worker.alert_rows import store_events
 from banksman.server.worker.device_watch import DeviceWatch
 from banksman.server.worker.duty import Duty
-from banksman.server.worker.replies import verdict_for
+from banksman.server.worker.replies import check_path, verdict_for
 from banksman.server.worker.score_keeper import ScoreKeeper
 from banksman.server.worker.site_engine import SiteEngine
 
@@ -50,6 +50,11 @@ class SiteRunner:
             }
             for batch_id, post in posts.items()
         }
+        for batch_id, post in posts.items():
+            for plan in post.plans:
+                verdict = answers[batch_id][plan.device_id]
+                check = check_path(self._site, plan, self._duty.shifts, now_s)
+                verdict.path_checks = {plan.key: check, **(verdict.path_checks or {})}
         with self._writing(output) as connection:
             exchange.answer_batches(connection, answers)
             store_fixes(connection, [(fix, fix.time_s) for fix in lent if fix.time_s])

@@ -37,6 +37,7 @@ class Job(NamedTuple):
 JOBS = [
     Job("notifications:deliver_outbox", 1),
     Job("notifications:escalate_overdue", 2),
+    Job("notifications:report_lost_gateways", 2),
     Job("late_fixes:evaluate_late_fixes", 3, partial(waiting_spans, limit=1)),
     Job("retention:end_passes_and_erase", 5),
     Job("learning:learn_due_sites", 5, is_learning_due),

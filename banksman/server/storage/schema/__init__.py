@@ -16,6 +16,7 @@ from banksman.server.storage.schema.exchange import (
 from banksman.server.storage.schema.layout import (
     areas,
     devices,
+    gateways,
     hazard_versions,
     hazards,
     permits,
@@ -59,6 +60,7 @@ __all__ = [
     "disk_readings",
     "fix_blocks",
     "fixes",
+    "gateways",
     "hazard_versions",
     "hazards",
     "inbox",

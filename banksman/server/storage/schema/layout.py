@@ -15,8 +15,9 @@ from banksman.server.storage.schema.parts import (
 sites = numbered(
     "sites",
     column("name", Text),
-    column("lat", Double),
-    column("lon", Double),
+    # A floor has neither. In its other rows, `lon` holds x and `lat` holds y.
+    optional("lat", Double),
+    optional("lon", Double),
     column("timezone", Text),
     column("radius_m", Double),
     optional("boundary", JSON),
@@ -24,6 +25,7 @@ sites = numbered(
     column("learns_routes", Boolean),
     # Which of `site_models` stands in for the default forecaster; 0 for none.
     column("model_version", Integer, default=0),
+    column("model_kind", Text, default=""),
     column("trial", Boolean),
     column("pseudonyms", Boolean),
     column("track_days", Integer),
@@ -54,8 +56,20 @@ site_models = keyed(
     link("site_id", "sites", primary_key=True),
     column("version", Integer, primary_key=True),
     column("created_at", UtcTime, default=now),
-    optional("contest", JSON),
+    column("kind", Text),
+    optional("contest", JSON),  # an uploaded model has none
     column("content", LargeBinary),
+)
+
+gateways = numbered(
+    "gateways",
+    link("site_id", "sites", index=True),
+    column("name", Text),
+    column("digest", LargeBinary, nullable=True, unique=True),  # none once it is retired
+    column("anonymous", Boolean),
+    optional("machine_radius_m", Double),
+    optional("heard_s", Double),
+    column("is_lost", Boolean, default=False),
 )
 
 devices = numbered(
@@ -76,6 +90,10 @@ devices = numbered(
     # The last request to start or end a shift.
     column("shift_asked_s", Double, default=0.0),
     column("wants_shift", Boolean, default=True),
+    # What gateways call it. An anonymous device belongs to one, and stands for track after track.
+    optional("track", Text),
+    link("gateway_id", "gateways", nullable=True),
+    column("seen_s", Double, default=0.0),
 )
 
 rides = keyed(

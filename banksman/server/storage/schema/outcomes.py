@@ -92,6 +92,7 @@ incidents = keyed(
     column("device_ids", JSON),
     column("ongoing_ids", JSON),
     column("is_ongoing", Boolean),
+    link("gateway_id", "gateways", nullable=True),
     column("started_at", UtcTime),
     column("latest_at", UtcTime),
     optional("escalated_at", UtcTime),

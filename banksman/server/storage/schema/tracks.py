@@ -36,7 +36,10 @@ fix_blocks = keyed(
 )
 
 risk_factors = keyed(
-    "risk_factors", link("device_id", "devices", primary_key=True), column("mu_m", JSON)
+    "risk_factors",
+    link("device_id", "devices", primary_key=True),
+    column("step_s", Double),
+    column("mu_m", JSON),
 )
 
 shifts = numbered(

@@ -9,7 +9,8 @@ from werkzeug import Response
 
 from banksman.ml.engine.alerts import Outcome
 from banksman.ml.errors import InputError
-from banksman.ml.validation import Latitude, Longitude, Name, Note
+from banksman.ml.position import Position
+from banksman.ml.validation import Name, Note
 from banksman.server.messages import LevelName
 from banksman.server.review import exports
 from banksman.server.review.period import Days
@@ -62,10 +63,8 @@ class ReplayQuery(Struct):
     seconds: Annotated[float, Meta(ge=10, le=240)] = 60.0
 
 
-class NewNearMiss(Struct):
+class NewNearMiss(Position, kw_only=True):
     happened_at: datetime
-    lat: Latitude
-    lon: Longitude
     note: Note
 
 
@@ -130,9 +129,10 @@ def get_site_replay(site: Site, query: ReplayQuery) -> Replay:
 @routes.add("POST", "/sites/<id:site_id>/near-misses", Access.SUPERVISOR, 201)
 def log_near_miss(user: User, site: Site, body: NewNearMiss) -> NearMiss:
     """Log a near miss. The two minutes on each side of it are then kept from pruning."""
-    body.happened_at = _in_zone(body.happened_at, site, "happened_at")
+    lat, lon = body.as_stored(site.frame())
+    what = {"happened_at": _in_zone(body.happened_at, site, "happened_at"), "note": body.note}
     return near_misses.log_near_miss(
-        db(), site_id=site.id, logged_by=user.username, **msgspec.structs.asdict(body)
+        db(), site_id=site.id, logged_by=user.username, lat=lat, lon=lon, **what
     )
 
 

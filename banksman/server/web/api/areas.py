@@ -1,4 +1,4 @@
-"""Walkways, rest areas and intersections, as GeoJSON Features."""
+"""Walkways, rest areas, intersections and obstacles, as GeoJSON Features."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ routes = Routes()
 @routes.add("POST", "/sites/<id:site_id>/areas", Access.SUPERVISOR, 201)
 def create_area(site: Site, body: Feature) -> Feature:
     """Add an area. It has `name`, `kind`, and optionally `radius_m` and `shields_from`."""
-    spec = parse_area(body)
+    spec = parse_area(body, site.is_floor)
     check_on_site(spec, site)
     change_site(db(), site.id)
     return area_feature(areas.create_area(db(), site.id, spec), spec, site.frame())
@@ -35,7 +35,7 @@ def list_areas(site: Site) -> dict[str, Any]:
 @routes.add("PUT", "/areas/<id:area_id>", Access.SUPERVISOR)
 def revise_area(site: Site, area_id: int, body: Feature) -> Feature:
     """Replace an area."""
-    spec = parse_area(body)
+    spec = parse_area(body, site.is_floor)
     check_on_site(spec, site)
     change_site(db(), site.id)
     areas.revise_area(db(), area_id, spec)

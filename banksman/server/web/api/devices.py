@@ -49,13 +49,17 @@ class EnrolledDevice(Device):
 
 
 class DeviceDetail(Device):
-    """`risk_factor_m` is the margin added to forecasts at each horizon. It grades nobody."""
+    """`risk_factor_m` is the margin added to forecasts at each step. It grades nobody."""
 
+    step_s: float
     risk_factor_m: list[float]
 
 
 class DeviceChange(Struct, forbid_unknown_fields=True):
+    """`track` is what gateways call the device, such as its tag's number."""
+
     name: Name | None = None
+    track: Name | None = None
     category: Name | None = None
 
 
@@ -107,14 +111,20 @@ def list_devices(site_id: int) -> Page[Device]:
 @routes.add("GET", "/devices/<id:device_id>", Access.SUPERVISOR)
 def get_device(device_id: int) -> DeviceDetail:
     """Read a device, with its risk factor."""
-    return DeviceDetail(**_public(device_id), risk_factor_m=devices.risk_factor_of(db(), device_id))
+    step_s, mu_m = devices.risk_factor_of(db(), device_id)
+    return DeviceDetail(**_public(device_id), step_s=step_s, risk_factor_m=mu_m)
 
 
 @routes.add("PATCH", "/devices/<id:device_id>", Access.SUPERVISOR)
 def change_device(site: Site, device_id: int, body: DeviceChange) -> Device:
-    """Rename a device, or change the type that it is counted under."""
+    """Rename a device, change the type that it is counted under, or hand it a tag."""
     if values := {name: value for name, value in msgspec.structs.asdict(body).items() if value}:
         change_site(db(), site.id)
+        for each in devices.list_devices(db(), site.id) if body.track else ():
+            if each.id == device_id and each.gateway_id:
+                raise InputError("track: an anonymous device cannot be given one")
+            if each.track == body.track and not each.gateway_id:
+                devices.change_device(db(), each.id, track=None)
         devices.change_device(db(), device_id, **values)
     return Device(**_public(device_id))
 
@@ -160,7 +170,7 @@ def export_device(site: Site, device_id: int) -> Response:
     """Download all that is held about a device. It is a POST because it is audited."""
     attachment = {"Content-Disposition": f"attachment; filename=device-{device_id}.json"}
     return Response(
-        device_as_json(services().database, site.id, device_id),
+        device_as_json(services().database, site, device_id),
         headers=attachment,
         mimetype="application/json",
     )
@@ -172,7 +182,7 @@ def erase_worker(site: Site, device_id: int) -> dict[str, str]:
     if devices.get_device(db(), device_id).kind != "worker":
         raise InputError("a machine cannot be erased, as other people's alerts name it: retire it")
     retire_device(site, device_id)
-    devices.change_device(db(), device_id, name="Erased", awaits_erasure=True)
+    devices.change_device(db(), device_id, name="Erased", track=None, awaits_erasure=True)
     return {"status": "erasing"}
 
 

@@ -10,7 +10,7 @@ from werkzeug import Response
 
 from banksman.ml.times import utc_moment
 from banksman.server.ingest.parsing import PostedFix, Rejection, parse_fixes
-from banksman.server.messages import Verdict
+from banksman.server.messages import DeviceVerdict
 from banksman.server.storage import fixes
 from banksman.server.storage.tokens import DeviceIdentity
 from banksman.server.web.access import Access
@@ -21,11 +21,11 @@ from banksman.server.web.services import db, services
 
 routes = Routes()
 
-_MOST_REJECTIONS_LISTED = 1000
+MOST_REJECTIONS_LISTED = 1000
 _Position = tuple[Annotated[float, Meta(ge=0, le=2e10)], float, float, float]
 
 
-class Reply(Verdict):
+class Reply(DeviceVerdict):
     """The device's whole state. One that is not `evaluated` must never clear an alarm."""
 
     accepted: int
@@ -49,15 +49,13 @@ class StoredFix(Struct):
 @routes.add("POST", "/fixes", Access.DEVICE, takes=PostedFix | list[PostedFix])
 def post_fixes(device: DeviceIdentity, body: object) -> Reply | Response:
     """Post a fix, a list of them, or an empty list as a heartbeat."""
-    upload, rejected = parse_fixes(
-        body, "page" if "HTTP_X_BANKSMAN_PAGE" in request.environ else "api"
-    )
-    rejected = rejected[:_MOST_REJECTIONS_LISTED]
+    app = "page" if "HTTP_X_BANKSMAN_PAGE" in request.environ else "api"
+    upload, rejected = parse_fixes(body, app, device.frame, device.site_radius_m)
+    rejected = rejected[:MOST_REJECTIONS_LISTED]
     if rejected and not upload.observations:
         return problem(422, rejected[0].detail, rejected[0].field, rejected)
     verdict = services().receiver.receive(device, upload)
-    state = verdict.evaluated, verdict.coverage, verdict.reason, verdict.alerts
-    return Reply(*state, len(upload.observations), rejected)
+    return Reply(*verdict.state, len(upload.observations), rejected)
 
 
 @routes.add("GET", "/devices/<id:device_id>/fixes", Access.SUPERVISOR)

@@ -37,7 +37,7 @@ class Permits(Struct):
 @routes.add("POST", "/sites/<id:site_id>/hazards", Access.SUPERVISOR, 201)
 def create_hazard(site: Site, body: Feature) -> Feature:
     """Add a hazard, from a GeoJSON Feature. It applies from the next fix."""
-    [hazard_id] = _add(site, [parse_feature(body)])
+    [hazard_id] = _add(site, [parse_feature(body, site.is_floor)])
     return hazard_feature(hazards.get_hazard(db(), hazard_id), site.frame())
 
 
@@ -55,7 +55,9 @@ def import_hazards(site: Site) -> Imported:
     """
     from banksman.ml.files.hazards import parse_hazards  # it brings pandas
 
-    specs, skipped = parse_hazards(request.get_data(), lambda spec: check_on_site(spec, site))
+    specs, skipped = parse_hazards(
+        request.get_data(), lambda spec: check_on_site(spec, site), site.is_floor
+    )
     known = {msgspec.json.encode(each.spec) for each in hazards.list_hazards(db(), site.id)}
     skipped += [
         f"{spec.name}: already on the site" for spec in specs if msgspec.json.encode(spec) in known
@@ -75,7 +77,7 @@ def list_hazards(site: Site) -> dict[str, Any]:
 @routes.add("PUT", "/hazards/<id:hazard_id>", Access.SUPERVISOR)
 def revise_hazard(site: Site, hazard_id: int, body: Feature) -> Feature:
     """Replace a hazard with a new version. Open alerts carry on."""
-    spec = parse_feature(body)
+    spec = parse_feature(body, site.is_floor)
     change_site(db(), site.id)
     if _carrier_of(spec, site) != hazards.get_hazard(db(), hazard_id).carrier_id:
         raise InputError("carried_by: cannot be changed")

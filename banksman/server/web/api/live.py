@@ -10,7 +10,7 @@ from msgspec import Struct
 from banksman.ml.frame import SiteFrame
 from banksman.ml.reports import LIVE_FOR_S, Kind
 from banksman.server.messages import CoverageState, LevelName, Sighting
-from banksman.server.storage import alerts, devices, exchange, incidents
+from banksman.server.storage import alerts, devices, exchange, gateways, incidents
 from banksman.server.storage.incidents import StoredIncident
 from banksman.server.storage.sites import Site
 from banksman.server.web.access import Access
@@ -25,7 +25,7 @@ _DRAWN_EVERY = 2
 
 
 class LiveDevice(Struct):
-    """`path` is [lon, lat] at the last live fix and then, while that is fresh, every 2 s ahead.
+    """`path` is [lon, lat] at the last live fix and then, while that is fresh, every other step.
 
     `counts` says how many of its fixes were dropped, late or repaired, by reason.
     """
@@ -52,12 +52,19 @@ class LiveAlert(Struct):
     level: LevelName
 
 
+class LiveGateway(Struct):
+    id: int
+    name: str
+    is_watching: bool
+
+
 class LiveSite(Struct):
     evaluating: bool
     site_version: int
     devices: list[LiveDevice]
     alerts: list[LiveAlert]
     incidents: list[StoredIncident]
+    gateways: list[LiveGateway]
 
 
 @routes.add("GET", "/sites/<id:site_id>/live", Access.VIEWER)
@@ -71,7 +78,10 @@ def get_live(site: Site) -> LiveSite:
     heard = [LiveAlert(*row) for row in alerts.open_levels(db(), site.id)]
     heard.sort(key=lambda alert: (["danger", "warning", "buffer"].index(alert.level), alert.id))
     waiting = incidents.find_incidents(db(), site.id, True, None, _MOST_INCIDENTS)
-    return LiveSite(evaluating, site.version, shown, heard, waiting)
+    feeds = [
+        LiveGateway(g.id, g.name, g.is_watching) for g in gateways.list_gateways(db(), site.id)
+    ]
+    return LiveSite(evaluating, site.version, shown, heard, waiting, feeds)
 
 
 def _shown(

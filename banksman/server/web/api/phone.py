@@ -32,6 +32,7 @@ class OwnStatus(Struct):
     name: str
     kind: Kind
     site: str
+    is_floor: bool
     track_days: int
     alert_days: int
     paused_for_s: float
@@ -68,6 +69,7 @@ def get_own_status(device: DeviceIdentity) -> OwnStatus:
         devices.real_name(db(), own.id),
         own.kind,
         site.name,
+        site.is_floor,
         site.track_days,
         site.alert_days,
         max(own.paused_until_s - time.time(), 0.0),

@@ -1,9 +1,13 @@
 """A site's plan image."""
 
+from typing import Annotated
+
 from flask import request
+from msgspec import Meta
 from werkzeug import Response
 
 from banksman.ml.errors import InputError
+from banksman.ml.position import Position
 from banksman.server.storage import plans
 from banksman.server.storage.plans import Placement
 from banksman.server.storage.sites import Site
@@ -18,6 +22,11 @@ MAX_PLAN_BYTES = 20 * 2**20
 _SIGNATURES = {b"\x89PNG\r\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
+class NewPlacement(Position, kw_only=True):
+    width_m: Annotated[float, Meta(ge=1, le=100_000)] = 200.0
+    rotation_deg: Annotated[float, Meta(ge=-360, le=360)] = 0.0
+
+
 @routes.add("PUT", "/sites/<id:site_id>/plan/image", Access.SUPERVISOR, takes="image/png")
 def upload_plan(site: Site) -> Placement:
     """Upload a PNG or JPEG of up to 20 MB. It takes the place of the one before."""
@@ -28,7 +37,9 @@ def upload_plan(site: Site) -> Placement:
     )
     if media_type is None:
         raise InputError("the plan must be a PNG or JPEG image; export a PDF's page as one")
-    placement = plans.placement_of(db(), site.id) or Placement(site.lat, site.lon)
+    placement = plans.placement_of(db(), site.id) or Placement(
+        site.lat or 0.0, site.lon or 0.0, 40.0 if site.is_floor else 200.0
+    )
     plans.save_plan(db(), site.id, image, media_type, placement)
     return placement
 
@@ -49,10 +60,11 @@ def get_plan(site_id: int) -> dict[str, Placement | None]:
 
 
 @routes.add("PUT", "/sites/<id:site_id>/plan", Access.SUPERVISOR)
-def place_plan(site_id: int, body: Placement) -> Placement:
+def place_plan(site: Site, body: NewPlacement) -> Placement:
     """Move, scale or turn the plan."""
-    plans.place_plan(db(), site_id, body)
-    return body
+    placement = Placement(*body.as_stored(site.frame()), body.width_m, body.rotation_deg)
+    plans.place_plan(db(), site.id, placement)
+    return placement
 
 
 @routes.add("DELETE", "/sites/<id:site_id>/plan", Access.SUPERVISOR, 204)

@@ -1,5 +1,6 @@
 """How a site, and its forecasts and alerts, have done."""
 
+from statistics import mode
 from typing import Annotated, Any
 
 import numpy as np
@@ -32,11 +33,12 @@ class Scores(Struct):
 
     `models` was counted live. `replayed` sets the default forecaster and the paper's side by side
     on the site's latest tracks, whatever the query; it is renewed every three hours.
-    `risk_factor_m` is the 10th, 50th and 90th percentile over workers, at each horizon.
+    `risk_factor_m` is the 10th, 50th and 90th percentile over workers, at each `step_s` ahead.
     """
 
     models: dict[str, Any]
     replayed: dict[str, Any]
+    step_s: float
     risk_factor_m: list[list[float]]
     measured_against: str = "the devices' own later fixes"
     note: str = "A warning that was heeded counts as false: the worker did not enter."
@@ -70,11 +72,14 @@ def get_scores(site_id: int, query: ScoreQuery) -> Scores:
     """Precision, recall and accuracy by horizon, entries caught and false episodes."""
     totals = sum_scores(db(), site_id, query.span_s, query.hazard_id)
     live = {model: each.tally.summary(each.step_s) for model, each in totals.items()}
-    margins_m = list(devices.load_risk_factors(db(), site_id).values())
+    stored = devices.load_risk_factors(db(), site_id).values()
+    # After a change of model, some workers' are still at the old one's horizons.
+    step_s, count = mode([(step_s, len(mu_m)) for step_s, mu_m in stored] or [(1.0, 0)])
+    margins_m = [each.mu_m for each in stored if (each.step_s, len(each.mu_m)) == (step_s, count)]
     spread_m = (
         np.percentile(margins_m, [10, 50, 90], axis=0).T.round(2).tolist() if margins_m else []
     )
-    return Scores(live, (learning_note(db(), site_id) or {}).get("replayed", {}), spread_m)
+    return Scores(live, (learning_note(db(), site_id) or {}).get("replayed", {}), step_s, spread_m)
 
 
 @routes.add("GET", "/sites/<id:site_id>/risk-ranking", Access.VIEWER)

@@ -2,13 +2,12 @@
 
 from werkzeug import Response
 
-from banksman.ml.forecasters.catalogue import MODEL_NAMES
 from banksman.server.protocols.set_up import INSTRUCTIONS
 from banksman.server.storage import attendance, devices, disk, hazards, outbox
-from banksman.server.storage.sites import Site
+from banksman.server.storage.sites import Site, model_names
 from banksman.server.storage.users import User
 from banksman.server.web.access import Access
-from banksman.server.web.api.live import get_live
+from banksman.server.web.api.live import LiveDevice, get_live
 from banksman.server.web.api.models import list_models
 from banksman.server.web.pages.entrance import time_zones
 from banksman.server.web.pages.rendering import page
@@ -16,6 +15,11 @@ from banksman.server.web.routing import Routes
 from banksman.server.web.services import db
 
 routes = Routes(prefix="")
+
+
+def _enrolled(site: Site, shown: list[LiveDevice]) -> list[LiveDevice]:
+    anonymous = {each.id for each in devices.list_devices(db(), site.id) if each.gateway_id}
+    return [each for each in shown if each.id not in anonymous]
 
 
 @routes.add("GET", "/sites/<id:site_id>", Access.VIEWER)
@@ -32,12 +36,13 @@ def map_page() -> Response:
 
 @routes.add("GET", "/sites/<id:site_id>/people", Access.VIEWER)
 def people_page(site: Site) -> Response:
-    return page("people.html", devices=get_live(site).devices)
+    live = get_live(site)
+    return page("people.html", devices=_enrolled(site, live.devices), gateways=live.gateways)
 
 
 @routes.add("GET", "/sites/<id:site_id>/cards", Access.SUPERVISOR)
 def cards_page(site: Site) -> Response:
-    return page("cards.html", devices=get_live(site).devices)
+    return page("cards.html", devices=_enrolled(site, get_live(site).devices))
 
 
 @routes.add("GET", "/devices/<id:device_id>", Access.SUPERVISOR)
@@ -46,7 +51,7 @@ def device_page(site: Site, device_id: int) -> Response:
         "device.html",
         device=devices.get_device(db(), device_id),
         live=next((each for each in get_live(site).devices if each.id == device_id), None),
-        risk_factor_m=devices.risk_factor_of(db(), device_id),
+        risk_factor=devices.risk_factor_of(db(), device_id),
         shifts=attendance.shifts_of(db(), device_id)[:10],
         apps=list(INSTRUCTIONS),
     )
@@ -60,5 +65,5 @@ def settings_page(user: User, site: Site) -> Response:
         time_zones=time_zones(),
         targets=targets,
         models=list_models(site),
-        model_names=MODEL_NAMES,
+        model_names=model_names(site.is_floor),
     )

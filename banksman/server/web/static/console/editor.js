@@ -1,7 +1,7 @@
 // Drawing and changing hazards, areas and the boundary.
 import { api, element, sitePath, words } from "./api.js";
 import { placePlan } from "./plan.js";
-import { createMap, frame, loadShapes, shapeLayer } from "./site_map.js";
+import { createMap, frame, isFloor, loadShapes, shapeLayer } from "./site_map.js";
 import { Sketch } from "./sketch.js";
 
 const $ = (id) => document.getElementById(id);
@@ -11,6 +11,7 @@ const { map, site, plan } = await createMap();
 const shapes = L.featureGroup().addTo(map);
 const sketch = new Sketch(map, () => [fields.radius_m.valueAsNumber || 0, editing.kind === "hazard" ? fields.buffer_m.valueAsNumber || 0 : 0]);
 const workers = (await api("GET", `${sitePath}/devices`)).items.filter((each) => each.kind === "worker");
+const usualM = isFloor ? 2 : 10;
 let editing = null;
 
 const HOW = {
@@ -104,8 +105,8 @@ async function save() {
 
 for (const button of document.querySelectorAll("[data-draw]")) {
   const { draw: type, kind } = button.dataset;
-  const radius_m = { Point: 10, LineString: 3, Polygon: 0 }[type];
-  const properties = kind ? { kind, radius_m, shields_from: kind === "walkway" ? "machines" : "nothing" } : { radius_m, buffer_m: 10 };
+  const radius_m = { Point: usualM, LineString: kind === "obstacle" ? 0.1 : 0.3 * usualM, Polygon: 0 }[type];
+  const properties = kind ? { kind, radius_m, shields_from: kind === "walkway" ? "machines" : "nothing" } : { radius_m, buffer_m: usualM };
   button.onclick = () => edit({ properties, geometry: (kind === "boundary" && site.boundary) || { type, coordinates: [] } });
 }
 form.onsubmit = (event) => {

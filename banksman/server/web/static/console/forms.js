@@ -1,10 +1,12 @@
 // A form with data-api="METHOD /path" is sent to the API. Its data-then says what happens next.
 import { api, element, pause, send, sitePath } from "./api.js";
 
+const SHOWN_ONCE = { secret: "Added. Its signing secret, shown only now: ", token: "Its token, shown only now: " };
+
 function bodyOf(form) {
   const body = {};
   for (const list of form.querySelectorAll("[data-list]")) body[list.dataset.list] = [];
-  for (const input of form.querySelectorAll("[name]")) {
+  for (const input of form.querySelectorAll("[name]:enabled")) {
     if (input.type === "file") return input.files[0];
     if (input.closest("[data-list]")) input.checked && body[input.name].push(input.value);
     else if (input.type === "checkbox") body[input.name] = input.checked;
@@ -46,7 +48,7 @@ async function follow(form, response) {
   else if (then === "cards") showCards(reply.items ?? [reply]);
   else if (then === "saved") tell(form, "Done.");
   else if (then === "remove") form.remove();
-  else if (then === "show" && reply[key]) tell(form, key === "secret" ? `Added. Its signing secret, shown only now: ${reply.secret}` : reply[key]);
+  else if (then === "show" && reply[key]) tell(form, (SHOWN_ONCE[key] ?? "") + reply[key]);
   else {
     if (then === "imported") sessionStorage.news = [`Added ${reply.created}.`, ...reply.skipped.map((each) => `Skipped ${each}.`)].join(" ");
     else if (form.dataset.api.startsWith("PATCH")) sessionStorage.news = "Saved.";
@@ -71,6 +73,7 @@ document.addEventListener("submit", async (event) => {
 });
 
 document.addEventListener("click", ({ target }) => {
+  if (target.dataset.without) Object.assign(document.getElementById(target.dataset.without), { hidden: target.checked, disabled: target.checked });
   if ("print" in target.dataset) print();
   if ("locate" in target.dataset) {
     const fill = ({ coords }) => ([target.form.lat.value, target.form.lon.value] = [coords.latitude, coords.longitude].map((each) => each.toFixed(6)));

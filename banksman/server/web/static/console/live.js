@@ -50,7 +50,8 @@ function drawLists(live) {
     element("a", { href: `/alerts/${alert.id}` }, `${names.get(alert.device_id)} · ${alert.hazard}`), element("small", {}, words(alert.level))));
   const working = live.devices.filter((each) => each.on_shift);
   const uncovered = working.filter((each) => each.coverage !== "warnings_on" && each.coverage !== "trial");
-  fill("uncovered", uncovered.map((each) => [each.id, each.name, each.reason ?? "its app cannot warn"]), ([id, name, why]) =>
+  const blind = live.gateways.filter((each) => !each.is_watching).map((each) => [null, each.name, "not heard: nobody in its area is tracked"]);
+  fill("uncovered", [...blind, ...uncovered.map((each) => [each.id, each.name, each.reason ?? "its app cannot warn"])], ([id, name, why]) =>
     element("li", {}, element("button", { className: "plain", onclick: () => locate(id) }, name), element("small", {}, words(why))));
   const quiet = live.alerts.length - sounding.length;
   $("in-buffers").textContent = quiet ? `${quiet} in buffer zones, which is only logged.` : "";

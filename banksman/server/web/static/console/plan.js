@@ -1,5 +1,5 @@
 // Placing the site plan, by its two handles or by its numbers.
-import { metresBetween, offset } from "./site_map.js";
+import { EAST, metresBetween, NORTH, offset } from "./site_map.js";
 import { handle } from "./sketch.js";
 
 export function placePlan(map, { placement, place }) {
@@ -11,14 +11,14 @@ export function placePlan(map, { placement, place }) {
   function show(changes, dragged) {
     Object.assign(placement, changes);
     const turn = (placement.rotation_deg * Math.PI) / 180;
-    const centre = L.latLng(placement.lat, placement.lon);
+    const centre = L.latLng(placement[NORTH], placement[EAST]);
     if (dragged !== middle) middle.setLatLng(centre);
     if (dragged !== edge) edge.setLatLng(offset(centre, (Math.cos(turn) * placement.width_m) / 2, (-Math.sin(turn) * placement.width_m) / 2));
-    for (const [name, value] of Object.entries(dragged === form ? {} : placement)) form.elements[name].value = +value.toFixed(name.length === 3 ? 7 : 1);
+    for (const [name, value] of Object.entries(dragged === form ? {} : placement)) form.elements[name].value = +value.toFixed(name.length === 3 ? 7 : 2);
     place(placement);
   }
 
-  middle.on("drag", ({ latlng }) => show({ lat: latlng.lat, lon: latlng.lng }, middle));
+  middle.on("drag", ({ latlng }) => show({ [NORTH]: latlng.lat, [EAST]: latlng.lng }, middle));
   edge.on("drag", ({ latlng }) => {
     const [east, north] = metresBetween(middle.getLatLng(), latlng);
     show({ width_m: 2 * Math.hypot(east, north), rotation_deg: (-Math.atan2(north, east) * 180) / Math.PI }, edge);

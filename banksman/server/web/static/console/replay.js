@@ -1,6 +1,6 @@
 // Plays a stretch of the past: where each device went, and what had been forecast.
 import { api, words } from "./api.js";
-import { carriedBy, COLOURS, createMap, drawShapes, frame, latLng, Mover } from "./site_map.js";
+import { carriedBy, CLOSE_ZOOM, COLOURS, createMap, drawShapes, EAST, frame, latLng, Mover, NORTH } from "./site_map.js";
 
 const $ = (id) => document.getElementById(id);
 const { map, site } = await createMap();
@@ -40,7 +40,7 @@ function show() {
   }
   $("clock").textContent = clock.format(1000 * now);
   const form = $("near-miss");
-  if (form) [form.happened_at.value, form.lat.value, form.lon.value] = [new Date(1000 * now).toISOString(), map.getCenter().lat, map.getCenter().wrap().lng];
+  if (form) [form.happened_at.value, form[NORTH].value, form[EAST].value] = [new Date(1000 * now).toISOString(), map.getCenter().lat, map.wrapLatLng(map.getCenter()).lng];
 }
 
 function togglePlay() {
@@ -55,7 +55,7 @@ function togglePlay() {
 }
 
 const place = location.hash.slice(1).split(",").map(Number);
-if (place.length === 2 && place.every(Number.isFinite)) map.setView(place, 19.5);
+if (place.length === 2 && place.every(Number.isFinite)) map.setView(place, CLOSE_ZOOM);
 else frame(map, $("near-miss") || !devices.length ? shapes : L.featureGroup(), devices.flatMap((each) => each.points));
 slider.value = slider.max / 2;
 slider.oninput = show;

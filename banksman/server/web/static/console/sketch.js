@@ -58,7 +58,7 @@ export class Sketch {
   }
 
   geometry() {
-    const corners = this.corners.map((corner) => corner.getLatLng().wrap()).map(({ lat, lng }) => [lng, lat]);
+    const corners = this.corners.map((corner) => this.map.wrapLatLng(corner.getLatLng())).map(({ lat, lng }) => [lng, lat]);
     if (corners.length < LEAST_CORNERS[this.type]) throw new Error(`Click the map first: it takes ${LEAST_CORNERS[this.type]} or more points.`);
     return { type: this.type, coordinates: { Point: corners[0], LineString: corners, Polygon: [[...corners, corners[0]]] }[this.type] };
   }

@@ -127,7 +127,7 @@ async function everyMoment() {
   const isPaused = clock() < known.pausedUntil;
   if (isPaused) known.startedAt = clock();
   const hasWork = known.running ? !isPaused : localStorage.token && queue.newest().length;
-  if (hasWork && clock() - sentAt > 1100) send();
+  if (hasWork && clock() - sentAt > (status?.is_floor ? 250 : 1100)) send();
   refresh();
   const isOwing = localStorage.sos || localStorage.owed;
   if (!localStorage.token || clock() - askedAt < (isOwing || status?.sos === "sent" ? 2000 : 15000)) return;
@@ -151,7 +151,8 @@ async function keepAwake() {
 async function start() {
   Object.assign(known, { running: true, obstacle: null, startedAt: clock(), alerts: [] });
   [localStorage.owed, askedAt] = ["/start-shift", -Infinity];
-  watch = navigator.geolocation.watchPosition(takePosition, losePosition, { enableHighAccuracy: true });
+  // On a floor, a tag gives the position, and the phone only sounds.
+  if (!status?.is_floor) watch = navigator.geolocation.watchPosition(takePosition, losePosition, { enableHighAccuracy: true });
   keepAwake();
   await sounds.unlock();
   sounds.play("warning");

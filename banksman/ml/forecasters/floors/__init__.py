@@ -1,0 +1,1 @@
+"""Forecasters for precise positions, several times a second."""
