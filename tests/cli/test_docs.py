@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from banksman.ml.evaluation.experiment import Experiment, Split
+from banksman.ml.evaluation.experiment import Experiment, Scatter, Split
 from banksman.ml.evaluation.setup import USUAL_MODELS
 from banksman.ml.files.toml_settings import read_toml
 
@@ -29,4 +29,5 @@ def test_the_example_scenario_runs(banksman):
 @pytest.mark.usefixtures("banksman")
 def test_the_example_experiment_shows_the_defaults():
     example = read_toml(saved_example("files.md"), Experiment)
-    assert replace(example, split=Split()) == Experiment(models=USUAL_MODELS)
+    assert replace(example, split=Split()) == Experiment(models=USUAL_MODELS, scatter=Scatter())
+    assert read_toml(saved_example("floors.md"), Experiment) == Experiment()

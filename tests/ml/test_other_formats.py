@@ -14,6 +14,7 @@ from banksman.server.ingest.parsing import parse_fixes
 from banksman.server.protocols.overland import parse_overland
 from banksman.server.protocols.owntracks import parse_owntracks
 from banksman.server.protocols.traccar import parse_traccar
+from tests.support.stack import FRAME
 
 WHEN = "2027-01-12T08:00:00Z"
 LINE = {"type": "LineString", "coordinates": [[5.5, 52.25, 3]]}
@@ -119,7 +120,7 @@ ANY_JSON = st.recursive(
 def test_no_message_breaks_a_parser_or_yields_a_fix_that_is_nowhere(message):
     traccar = parse_traccar({}, json.dumps(message).encode())
     for upload in (
-        parse_fixes(message, "api")[0],
+        parse_fixes(message, "api", FRAME, 5000)[0],
         parse_overland(message),
         parse_owntracks(message),
         traccar,
