@@ -18,13 +18,10 @@ from banksman.server.logs import log_as_service
 from banksman.server.settings import WEB_THREADS, Settings
 
 ROLE_NAMES = ["web", "live", "jobs", "beat"]
-_YOUNG_OBJECTS = 50_000
 _FINISH_WITHIN_S = 4.0
 
 
 def run_role(role: str, settings: Settings) -> None:
-    # The collector's default pace walks the whole heap often enough to double the slowest replies.
-    gc.set_threshold(_YOUNG_OBJECTS)
     log_as_service(settings.log_format)
     # Each phone keeps a connection open, and the usual limit is a thousand.
     with suppress(ValueError):

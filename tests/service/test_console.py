@@ -3,8 +3,9 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.floors import seen
 from tests.support.programs import wait_for
-from tests.support.stack import Client, Phone
+from tests.support.stack import Client, Gateway, Phone
 
 NAME = "=Ana <img src=x onerror=alert(1)>"
 
@@ -74,3 +75,32 @@ def test_from_first_run_to_an_acknowledged_alert_its_replay_and_its_export(page,
     expect(page.get_by_text("Entries into hazard zones: 1")).to_be_visible()
     page.goto(f"{own_stack.url}/audit")
     expect(page.get_by_role("row", name="Acknowledge incident")).to_contain_text("manager")
+
+
+def test_a_floor_is_set_up_drawn_and_watched_in_metres(page, stack):
+    page.goto(f"{stack.url}/sign-in#token={stack.admin.token}")
+    page.get_by_label("Name", exact=True).fill("Hall")
+    page.get_by_label("A factory floor").check()
+    page.get_by_role("button", name="Create site").click()
+    page.locator("body.ready").wait_for()
+    page.get_by_role("button", name="Circle").click()
+    box = page.locator("#map").bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2 + 113, box["y"] + box["height"] / 2)
+    expect(page.locator(".grid-size")).to_contain_text(re.compile(r"x (4\.9|5\.0)\d, y -?0\.0"))
+    page.locator("#shape").get_by_label("Name").fill("Press")
+    page.locator("#shape").get_by_role("button", name="Save").click()
+    page.get_by_role("link", name="Next: add people").click()
+    page.get_by_label("Gateway").fill("Tags")
+    page.get_by_role("button", name="Add gateway").click()
+    token = page.locator(".outcome").text_content().split()[-1]
+
+    page.get_by_role("link", name="Live").click()
+    expect(page.locator("#uncovered")).to_contain_text("Tags")
+    Gateway(stack.url, {"id": 0, "token": token}).report(*seen("tag-7", 3.5, 1))
+    expect(page.locator(".incident")).to_contain_text("Danger: tag-7 at Press")
+    page.locator("#open-alerts a").click()
+    page.get_by_role("link", name="See everyone then").click()
+    expect(page.locator("#clock")).to_contain_text(":")
+    page.get_by_label("What happened").fill("Too close")
+    page.get_by_role("button", name="Log it").click()
+    expect(page.locator(".list")).to_contain_text("Too close")

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from banksman.ml.engine.risk import NO_RISK_FACTOR, RiskSettings, RiskStep
+from banksman.ml.evaluation.displacement import displacement
 from banksman.ml.evaluation.experiment import Experiment
 from banksman.ml.evaluation.forecast_errors import measure_errors, percentile_95_m, summarise_errors
 from banksman.ml.evaluation.intervals import Resampler
@@ -19,6 +20,7 @@ from banksman.ml.evaluation.trial import (
     run_trial,
     tune_fence,
 )
+from banksman.ml.files.tracks import Tracks
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.hazards import Sensitivity
 from banksman.ml.playback import Progress
@@ -33,11 +35,14 @@ Results = dict[str, Any]
 
 @dataclass
 class Comparison:
-    """The first model is the one under test. It and `hmm` also get the ablations."""
+    """The first model is the one under test. With `ablates`, it and `hmm` get the ablations."""
 
     models: Mapping[str, Forecaster]
     places: Sequence[Place]
     experiment: Experiment
+    ablates: bool = True
+    # On a floor, the tracks are also scored as pedestrian research scores them.
+    floor_tracks: Tracks | None = None
 
     def __post_init__(self) -> None:
         self.first = next(iter(self.models))
@@ -51,10 +56,10 @@ class Comparison:
         ablated = sum(map(self.is_ablated, self.models))
         passes = len(self.models) * (1 + len(self.places[0].truths)) + 2 * ablated
         fixes = sum(len(place.recording.devices) for place in self.places)
-        return fixes * (passes + len(_OTHER_SENSITIVITIES))
+        return fixes * (passes + self.ablates * len(_OTHER_SENSITIVITIES))
 
     def is_ablated(self, name: str) -> bool:
-        return name in (self.first, "hmm")
+        return self.ablates and name in (self.first, "hmm")
 
     def run(
         self,
@@ -77,7 +82,7 @@ class Comparison:
                     "errors": self._errors(forecaster, truth, progress),
                     "alerts": self._summary(ledger, forecaster),
                     "mean_mu_m": trial.mean_mu_m.round(3).tolist(),
-                    "fence": self._fence(ledger, forecaster, with_curve=name == self.first),
+                    "fence": self._fence(ledger, forecaster, self.ablates and name == self.first),
                     "variants": {
                         label: self._summary(variant.ledgers[truth], forecaster)
                         for label, variant in variants.items()
@@ -89,7 +94,24 @@ class Comparison:
             "tracks": sorted(self.places[0].recording.names),
             "hazards": sum(len(place.recording.hazards) for place in self.places),
             "against": results,
-        }
+        } | ({"whole_windows": self._whole_windows(self.floor_tracks)} if self.floor_tracks else {})
+
+    def _whole_windows(self, tracks: Tracks) -> Results:
+        results = {}
+        for name, forecaster in self.models.items():
+            scored = displacement(forecaster, tracks)
+            if len(scored.error_m):
+                ade_m, fde_m = scored.ade_fde_m
+                results[name] = {
+                    "forecasts": len(scored.error_m),
+                    "ade_m": round(ade_m, 3),
+                    "fde_m": round(fde_m, 3),
+                    "horizons_s": forecaster.horizons_s.round(3).tolist(),
+                    "mean_plus_3_sigma_m": scored.mean_plus_3_sigma_m.astype(float)
+                    .round(3)
+                    .tolist(),
+                }
+        return results
 
     def _variants(self, name: str, trial: Trial, progress: Progress) -> dict[str, Trial]:
         settings: dict[str, tuple[RiskSettings, Sensitivity | None]] = {}
@@ -100,7 +122,7 @@ class Comparison:
                 "no_risk_factor": (NO_RISK_FACTOR, None),
                 "constant_margin": (constant, None),
             }
-        if name == self.first:
+        if name == self.first and self.ablates:
             settings |= {
                 f"{s}_sensitivity": (self.experiment.risk, s) for s in _OTHER_SENSITIVITIES
             }

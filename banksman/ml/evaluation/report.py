@@ -20,9 +20,12 @@ from banksman.ml.evaluation.tables import (
     episode_table,
     error_table,
     horizon_table,
+    whole_windows_table,
 )
 from banksman.ml.scoring.episodes import CAUGHT_LEAD_S
 from banksman.ml.scoring.forecast_scorer import CALIBRATED_AT_S
+
+_DRAWN = ["against", "whole_windows"]
 
 
 class Section(NamedTuple):
@@ -35,15 +38,16 @@ class Section(NamedTuple):
 def report_html(results: Results) -> str:
     template = (resources.files(__package__) / "report.html").read_text(encoding="utf-8")
     parts = {
-        TRUTH_NAMES[truth]: list(_sections(models)) for truth, models in results["against"].items()
+        TRUTH_NAMES[truth]: list(_sections(models, results))
+        for truth, models in results["against"].items()
     }
-    record = {key: value for key, value in results.items() if key != "against"}
+    record = {key: value for key, value in results.items() if key not in _DRAWN}
     return jinja2.Template(template, autoescape=True).render(
         parts=parts, results=results, record=json.dumps(record, indent=1, ensure_ascii=False)
     )
 
 
-def _sections(models: Results) -> Iterator[Section]:
+def _sections(models: Results, results: Results) -> Iterator[Section]:
     yield Section(
         "What a worker feels",
         "An entry is caught if its warning began at least 3 s earlier. An episode is false if the "
@@ -52,12 +56,13 @@ def _sections(models: Results) -> Iterator[Section]:
         _embedded(_episodes_figure(models)),
         [episode_table(models, "Episodes")],
     )
+    whole = results.get("whole_windows") if models is results["against"]["fixes"] else None
     yield Section(
         "Forecast error",
         "From each model's best single forecast, at the fixes where all have enough history. "
         "Where routes stands beside mixture, the difference is what site learning adds.",
         _embedded(_errors_figure(models)),
-        [error_table(models, "Error in metres")],
+        [error_table(models, "Error in metres"), *([whole_windows_table(whole)] if whole else [])],
     )
     figure = new_figure(11, 3.8)
     for chart, rate in zip(figure.subplots(1, 2), ["precision", "recall"], strict=True):

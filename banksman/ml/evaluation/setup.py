@@ -34,6 +34,7 @@ def set_up(
     load: Callable[[str], Forecaster],
     truth: Tracks | None = None,
     training: Tracks | None = None,
+    ablates: bool = True,
 ) -> Comparison:
     """`training` is for tracks kept in files of their own; the experiment can split `tracks`."""
     held_out, tracks = split_by_person(tracks, experiment.split, experiment.seed)
@@ -53,7 +54,8 @@ def set_up(
     models = {name: _model(name, experiment, training, load) for name in experiment.models}
     for model in models.values():
         require_suited(model, tracks.on_floor)
-    return Comparison(models, places_of(tracks, hazards, experiment, truth), experiment)
+    places = places_of(tracks, hazards, experiment, truth)
+    return Comparison(models, places, experiment, ablates, tracks if tracks.on_floor else None)
 
 
 def places_of(

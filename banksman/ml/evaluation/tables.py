@@ -7,6 +7,7 @@ from banksman.ml.evaluation.comparison import Results
 
 TRUTH_NAMES = {"fixes": "the tracks' later fixes", "true_positions": "true positions"}
 _RATES = ["precision", "recall", "accuracy"]
+_LINE_HORIZONS_S = [1.2, 2.0, 4.0]
 
 
 class Table(NamedTuple):
@@ -16,15 +17,33 @@ class Table(NamedTuple):
 
 
 def tables(results: Results) -> Iterator[Table]:
+    if results.get("whole_windows"):
+        yield whole_windows_table(results["whole_windows"])
     for truth, models in results["against"].items():
         against = f"against {TRUTH_NAMES[truth]}"
         yield error_table(models, f"Forecast error in metres, {against}")
         yield episode_table(models, f"What a worker feels, {against}")
-        for name, model in models.items():
-            if model["variants"]:
+        for number, (name, model) in enumerate(models.items()):
+            if number == 0 or name == "hmm":
                 yield horizon_table(
                     model, f"{name} by horizon, without / with the risk factor, {against}"
                 )
+
+
+def whole_windows_table(models: Results) -> Table:
+    rows = []
+    for name, model in models.items():
+        worst_m = dict(zip(model["horizons_s"], model["mean_plus_3_sigma_m"], strict=True))
+        errors_m = [model["ade_m"], model["fde_m"], *map(worst_m.get, _LINE_HORIZONS_S)]
+        rows.append([name, str(model["forecasts"]), *(_number(m, ".3f") for m in errors_m)])
+    header = [
+        "Model",
+        "Forecasts",
+        "ADE",
+        "FDE",
+        *(f"Mean + 3σ, {s:g} s" for s in _LINE_HORIZONS_S),
+    ]
+    return Table("Error in metres, with 2.8 s of history and a whole future", header, rows)
 
 
 def error_table(models: Results, title: str) -> Table:
@@ -63,18 +82,20 @@ def episode_table(models: Results, title: str) -> Table:
 
 def horizon_table(model: Results, title: str) -> Table:
     rows = []
-    control = model["variants"]["constant_margin"]["by_horizon"]
-    for row, constant in zip(model["alerts"]["by_horizon"], control, strict=True):
+    control = model["variants"].get("constant_margin")
+    for step, row in enumerate(model["alerts"]["by_horizon"]):
         plain, adjusted = row["without_risk_factor"], row["with_risk_factor"]
         events = sum(count for key, count in adjusted.items() if key.endswith("tives"))
         rates = [
             f"{_number(plain[key])} / {_number(adjusted[key])}"
             for key in [*_RATES, "recall_of_all"]
         ]
-        controls = ", ".join(_number(constant["with_risk_factor"][key]) for key in _RATES[:2])
-        rows.append([f"{row['horizon_s']:g} s", str(events), *rates, controls])
-    rates_header = ["Precision", "Recall", "Accuracy", "Recall of all"]
-    return Table(title, ["Horizon", "Events", *rates_header, "Constant margin: P, R"], rows)
+        rows.append([f"{row['horizon_s']:g} s", str(events), *rates])
+        if control:
+            constant = control["by_horizon"][step]["with_risk_factor"]
+            rows[-1].append(", ".join(_number(constant[key]) for key in _RATES[:2]))
+    header = ["Horizon", "Events", "Precision", "Recall", "Accuracy", "Recall of all"]
+    return Table(title, [*header, "Constant margin: P, R"] if control else header, rows)
 
 
 def as_text(table: Table) -> str:

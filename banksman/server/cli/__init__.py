@@ -1,5 +1,6 @@
 """The `banksman` command. Each command imports what it needs, so that `--help` is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -9,6 +10,8 @@ import click
 
 from banksman.ml.errors import InputError
 from banksman.server.cli import backups, evaluate, files, service, simulate, train
+
+_YOUNG_OBJECTS = 50_000
 
 
 class _Commands(click.Group):
@@ -43,5 +46,7 @@ def main() -> None:
     """Warn site workers before they walk into a hazard or a machine reaches them."""
     # Our matrices are small: BLAS's own threads cost more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The collector's default pace walks the whole heap often enough to double the slowest replies.
+    gc.set_threshold(_YOUNG_OBJECTS)
     logging.basicConfig(stream=sys.stderr, format="%(levelname)s %(message)s")
     logging.getLogger("banksman").setLevel(logging.INFO)

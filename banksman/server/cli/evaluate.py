@@ -19,6 +19,7 @@ from banksman.server.cli.options import FILE, FOLDER
 @click.option("--experiment", type=FILE, help="A TOML file that sets the parameters.")
 @click.option("--train", "training", type=FILE, multiple=True, help="Other tracks, to fit on.")
 @click.option("--output", type=FOLDER, help="A folder for the report, figures and exports.")
+@click.option("--ablations", is_flag=True, help="Run them without --output too. It takes longer.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 def evaluate(
     tracks: tuple[Path, ...],
@@ -30,6 +31,7 @@ def evaluate(
     experiment: Path | None,
     training: tuple[Path, ...],
     output: Path | None,
+    ablations: bool,
     as_json: bool,
 ) -> None:
     """Compare models on tracks: forecast error, precision and recall, and what a worker feels."""
@@ -53,6 +55,7 @@ def evaluate(
         lambda name: options.load_model(name, read.on_floor),
         options.read_tracks([truth]) if truth else None,
         options.read_tracks(training, (), obstacles) if training else None,
+        ablations or output is not None,
     )
     inputs = [*tracks, *machines, *training, *filter(None, [hazards, obstacles, truth, experiment])]
     with options.progress(comparison.work) as progress:
