@@ -48,10 +48,15 @@ def in_degrees(shape: shapely.Geometry, frame: SiteFrame) -> Geometry:
     return shapely.geometry.mapping(moved)
 
 
-def require_within(geometry: Geometry, frame: SiteFrame, radius_m: float) -> None:
+def reach_m(geometry: Geometry, frame: SiteFrame) -> float:
+    """How far from the origin its furthest corner is."""
     lon, lat = shapely.get_coordinates(shapely.geometry.shape(geometry)).T
-    furthest_m = np.abs(frame.to_metres(lat, lon)).max()
-    if furthest_m > radius_m:
+    return float(np.abs(frame.to_metres(lat, lon)).max())
+
+
+def require_within(geometry: Geometry, frame: SiteFrame, radius_m: float) -> None:
+    if (furthest_m := reach_m(geometry, frame)) > radius_m:
+        lon, lat = shapely.get_coordinates(shapely.geometry.shape(geometry)).T
         would_fit = np.abs(frame.to_metres(lon, lat)).max() <= radius_m
         raise InputError(
             f"geometry: reaches {furthest_m / 1000:.1f} km from the site's origin, beyond its "

@@ -233,3 +233,8 @@ def test_crossing_workers_keep_clear_of_each_other_and_the_obstacles():
         at = (instant["lon"] + 1j * instant["lat"]).to_numpy()
         assert (np.abs(at - at[:, None]) + np.eye(len(at))).min() > 0.5
     assert fixes["track"].nunique() >= 30
+
+
+def test_a_short_file_in_utf_8_is_never_taken_for_windows_1252(tmp_path):
+    rows = ["track,t,x,y", "w1,0,1.25,3.5", "w1,0.4,1.75,3.55", "w2,0.8,12.5,−4.25"]
+    assert read(tmp_path, "\n".join(rows)).summary()["last"]["y"] == -4.25

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.stack import Site, fix_at
+from tests.support.programs import wait_for
+from tests.support.stack import Site, fix_at, lon_lat
 
 
 def stored(site, phone, **query):
@@ -135,3 +136,13 @@ def test_a_body_that_comes_late_does_not_cost_the_next_request(site, path):
     connection.request("GET", "/api/v1/sites", headers=token)
     assert connection.getresponse().status == 200
     connection.close()
+
+
+def test_a_drawn_boundary_keeps_the_way_home_out_of_the_history_but_not_a_far_hazard(site):
+    yard = {"type": "Polygon", "coordinates": [lon_lat(0, 100, 100 + 100j, 0)]}
+    site.admin.call("PATCH", site.path, {"boundary": yard})
+    phone = site.phone()
+    phone.stand_at(2000)
+    assert stored(site, phone)["items"] == []
+    site.circle(2000)
+    wait_for(lambda: phone.stand_at(2000) and stored(site, phone)["items"])

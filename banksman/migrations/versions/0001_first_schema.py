@@ -85,6 +85,7 @@ def upgrade() -> None:
         sa.Column("timezone", sa.Text(), nullable=False),
         sa.Column("radius_m", sa.Double(), nullable=False),
         sa.Column("boundary", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("reach_m", sa.Double(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("learns_routes", sa.Boolean(), nullable=False),
         sa.Column("model_version", sa.Integer(), nullable=False),

@@ -69,6 +69,7 @@ class Event(NamedTuple):
     outcome: Outcome | None
     evidence: Evidence
     is_lost: bool  # ended because the device fell silent, or it or the hazard was removed
+    seen_s: float  # when it last had a reason
 
 
 class AlertBook:
@@ -159,5 +160,6 @@ class AlertBook:
                 outcome,
                 alert.evidence,
                 is_lost,
+                alert.supported_s[Level.BUFFER],
             )
         )

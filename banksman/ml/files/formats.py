@@ -13,8 +13,9 @@ def format_of(content: bytes) -> Format:
         return "xml"
     if re.match(rb'{\s*"(scene|track)"\s*:\s*{', start):
         return "trajnet"
-    if re.match(rb"([\d.,eE+-]+[ \t]+){3}[\d.,eE+-]+[ \t]*([\r\n]|$)", start):
-        return "eth-ucy"
     if start.startswith((b"{", b"[")):
         return "json"
+    has_header = re.search(rb"(?i)\b(x|lat)", start)
+    if not has_header and re.search(rb"(?m)^([\d.,eE+-]+[ \t]+){3}[\d.,eE+-]+\s*$", start):
+        return "eth-ucy"
     return "nmea" if re.search(rb"\$[A-Z]{5},", start) else "csv"

@@ -32,7 +32,9 @@ class EpisodeScorer:
             if (event.heard_before >= Level.WARNING) != (event.heard >= Level.WARNING):
                 story = self._stories[event.device, event.hazard.id]
                 # The wait for a lost device is a gap, and gaps are not scored.
-                time_s = event.time_s - (LOST_AFTER_S if event.is_lost else 0.0)
+                time_s = event.time_s
+                if event.is_lost:
+                    time_s = max(time_s - LOST_AFTER_S, event.seen_s)
                 story.note_warned(time_s, event.heard >= Level.WARNING)
 
     def settle(self, now_s: float) -> None:

@@ -16,6 +16,7 @@ def announce_alert(track: str, hazard: str, level: str, time_s: float) -> None:
 @click.argument("scenario", default="busy-site")
 @click.option("--seed", type=int, help="Instead of the scenario's own.")
 @click.option("--duration", type=int, help="In seconds, instead of the scenario's own.")
+@click.option("--start", type=int, default=0, help="Play from this many seconds in.")
 @click.option("--output", type=FOLDER, help="Write tracks.csv, truth.csv and hazards.geojson here.")
 @click.option("--server", help="Play it against this server, at true speed, on a new site.")
 @click.option("--token", envvar="BANKSMAN_TOKEN", show_envvar=True, help="An administrator's.")
@@ -25,6 +26,7 @@ def simulate(
     scenario: str,
     seed: int | None,
     duration: int | None,
+    start: int,
     output: Path | None,
     server: str | None,
     token: str | None,
@@ -62,6 +64,9 @@ def simulate(
             simulated.write(output)
             click.echo(f"Wrote {len(played.fixes):,} simulated fixes to {output}", err=True)
     if server and token:
+        played = played.from_time(played.fixes["t"].min() + start)
+        if played.fixes.empty:
+            raise click.UsageError("--start is past the end of the tracks.")
         playback = asyncio.run(
             play_against(server, token, name, played, specs, announce_alert, rules=rules)
         )

@@ -23,7 +23,7 @@ MOST_REQUESTS_PER_S = 100
 _USEFUL_FOR_S = 60.0
 _MOST_FOR_ENGINE = 250
 _BACKLOG_FROM = 50
-# Further than this beyond a site's radius, where someone is is none of our business.
+# Further than this beyond a site's reach, where someone is is none of our business.
 _KEPT_BEYOND_SITE_M = 500.0
 _NOTE_EVERY_S = 20.0
 # A receiver with no fix says 0,0. The engine is told of a fix too poor to use.
@@ -146,7 +146,7 @@ def _to_keep(
         return stamped
     origin, reach_m = (
         (identity.site_lat, identity.site_lon),
-        identity.site_radius_m + _KEPT_BEYOND_SITE_M,
+        identity.site_reach_m + _KEPT_BEYOND_SITE_M,
     )
     kept = []
     for each in stamped:

@@ -1,5 +1,6 @@
 """Sites."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
@@ -11,7 +12,8 @@ from msgspec import Meta, Struct
 from banksman.ml.errors import InputError, blaming
 from banksman.ml.forecasters.catalogue import FLOOR_MODEL_NAMES, MODEL_NAMES, default_model
 from banksman.ml.frame import SiteFrame, frame_at
-from banksman.ml.geojson import Geometry, checked_geometry, require_within
+from banksman.ml.geojson import Geometry, checked_geometry, reach_m, require_within
+from banksman.ml.hazard_spec import HazardSpec
 from banksman.ml.times import time_zone, utc_moment
 from banksman.ml.validation import Latitude, Longitude, Name, Note
 from banksman.server.storage.database import DatabaseTime
@@ -72,6 +74,11 @@ class NewSite(SiteOptions, kw_only=True):
                     raise InputError("must be a polygon")
                 require_within(self.boundary, frame, self.radius_m)
 
+    @property
+    def boundary_reach_m(self) -> float:
+        frame = frame_at(self.lat, self.lon)
+        return reach_m(self.boundary, frame) if self.boundary else self.radius_m
+
 
 class Site(SiteOptions, kw_only=True):
     id: int
@@ -120,7 +127,8 @@ class SiteEvent(Struct):
 
 
 def create_site(connection: sa.Connection, new: NewSite) -> Site:
-    result = connection.execute(sites.insert().values(msgspec.structs.asdict(new)).returning(sites))
+    values = msgspec.structs.asdict(new) | {"reach_m": new.boundary_reach_m}
+    result = connection.execute(sites.insert().values(values).returning(sites))
     site = one_as(result, Site, "new site")
     # Counted as ticking from the start, so that its first fix waits for a worker to take it up.
     connection.execute(leases.insert().values(site_id=site.id, ticked_s=DatabaseTime()))
@@ -143,6 +151,15 @@ def change_site(connection: sa.Connection, site_id: int, **values: Any) -> None:
     connection.execute(
         sites.update().where(sites.c.id == site_id).values(version=sites.c.version + 1, **values)
     )
+
+
+def extend_reach(connection: sa.Connection, site: Site, specs: Iterable[HazardSpec]) -> None:
+    """Wherever the boundary is drawn, the tracks around a hazard are kept."""
+    frame = site.frame()
+    reaches_m = (reach_m(s.geometry, frame) + (s.radius_m or 0.0) for s in specs if s.geometry)
+    needed_m = max(reaches_m, default=0.0)
+    too_short = (sites.c.id == site.id) & (sites.c.reach_m < needed_m)
+    connection.execute(sites.update().where(too_short).values(reach_m=needed_m))
 
 
 def record_site_event(

@@ -24,6 +24,7 @@ class DeviceIdentity(NamedTuple):
     site_lat: float | None
     site_lon: float | None
     site_radius_m: float
+    site_reach_m: float
 
     @property
     def frame(self) -> SiteFrame:
@@ -32,7 +33,7 @@ class DeviceIdentity(NamedTuple):
 
 _IDENTITY = (
     *devices.c["id", "site_id", "paused_from_s", "paused_until_s"],
-    *sites.c["lat", "lon", "radius_m"],
+    *sites.c["lat", "lon", "radius_m", "reach_m"],
 )
 
 

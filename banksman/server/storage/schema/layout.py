@@ -21,6 +21,8 @@ sites = numbered(
     column("timezone", Text),
     column("radius_m", Double),
     optional("boundary", JSON),
+    # How far the boundary and the hazards reach. Positions well beyond it are not stored.
+    column("reach_m", Double),
     column("model", Text),
     column("learns_routes", Boolean),
     # Which of `site_models` stands in for the default forecaster; 0 for none.

@@ -12,7 +12,7 @@ from banksman.ml.hazard_spec import AreaSpec, HazardSpec, parse_feature
 from banksman.server.review.features import Feature, collection, hazard_feature
 from banksman.server.storage import hazards
 from banksman.server.storage.devices import list_devices
-from banksman.server.storage.sites import Site, change_site
+from banksman.server.storage.sites import Site, change_site, extend_reach
 from banksman.server.web.access import Access
 from banksman.server.web.paging import Id
 from banksman.server.web.routing import Routes
@@ -82,6 +82,7 @@ def revise_hazard(site: Site, hazard_id: int, body: Feature) -> Feature:
     if _carrier_of(spec, site) != hazards.get_hazard(db(), hazard_id).carrier_id:
         raise InputError("carried_by: cannot be changed")
     hazards.revise_hazard(db(), hazard_id, spec)
+    extend_reach(db(), site, [spec])
     return hazard_feature(hazards.get_hazard(db(), hazard_id), site.frame())
 
 
@@ -119,6 +120,7 @@ def _add(site: Site, specs: list[HazardSpec]) -> list[int]:
     change_site(db(), site.id)
     if hazards.count_hazards(db(), site.id) + len(specs) > MOST_HAZARDS:
         raise InputError(f"a site holds at most {MOST_HAZARDS} hazards")
+    extend_reach(db(), site, specs)
     return [hazards.create_hazard(db(), site.id, spec, _carrier_of(spec, site)) for spec in specs]
 
 
