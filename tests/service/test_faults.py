@@ -13,7 +13,7 @@ import yaml
 from banksman.server.storage import schema
 from banksman.server.storage.database import Database
 from tests.support.programs import Postgres, Redis, wait_for
-from tests.support.stack import BANKSMAN, Site, Stack, fix_at, is_gone
+from tests.support.stack import BANKSMAN, Site, Stack, fix_at, kill
 from tests.support.traffic import Traffic
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker/compose.yaml").read_text())
@@ -23,12 +23,6 @@ def site_with_phones(stack, count):
     site = Site(stack.admin)
     site.circle()
     return site, [site.phone(f"w{number}") for number in range(count)]
-
-
-def kill(process):
-    for each in [*process.children(recursive=True), process]:
-        each.kill()
-    wait_for(lambda: is_gone(process))
 
 
 @pytest.fixture

@@ -177,6 +177,12 @@ def signed_in(stack, role, *site_ids):
     return client
 
 
+def kill(process):
+    for each in [*process.children(recursive=True), process]:
+        each.kill()
+    wait_for(lambda: is_gone(process))
+
+
 def is_gone(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
