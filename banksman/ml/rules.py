@@ -36,6 +36,8 @@ class SiteRules:
     # (worker, hazard). A crew's pairing with a machine is a permit for the hazard that it carries.
     permits: Set[tuple[int, int]] = frozenset()
     parked_since_s: Mapping[int, float] = field(default_factory=dict)
+    # When each worker last ended a shift or began a pause.
+    signed_off_s: Mapping[int, float] = field(default_factory=dict)
     # Tracks that a camera or scanner numbers as they come. Their silence means that they have left.
     anonymous: Set[int] = frozenset()
 

@@ -15,6 +15,7 @@ from banksman.ml.files.tracks import Tracks, in_order
 from banksman.ml.frame import FLOOR, SiteFrame, compass_bearing_deg
 from banksman.ml.geojson import Geometry
 from banksman.ml.hazard_spec import HazardSpec, parse_area, parse_feature, to_feature
+from banksman.ml.playback import Progress
 from banksman.ml.reports import ACCURACY_PER_SIGMA
 from banksman.simulator import floors, gps
 from banksman.simulator.machines import drive
@@ -53,17 +54,20 @@ class Simulation(NamedTuple):
                     json.dump({"type": "FeatureCollection", "features": features}, stream, indent=1)
 
 
-def simulate(scenario: Scenario) -> Simulation:
+def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:
+    """`progress` is told of each device's path, and then of its fixes."""
     if scenario.floor:
         return _simulate_floor(scenario, scenario.floor)
     frame = SiteFrame(scenario.lat, scenario.lon)
     fixed = [_fixed_spec(hazard, frame) for hazard in scenario.hazards]
     machines, carried = {}, []
+    progress(sum(crew.count for crew in scenario.workers if crew.operates))
     for fleet in scenario.machines:
         for member, name in enumerate(fleet.names):
             machines[name] = drive(
                 fleet, member, scenario.duration_s, _rng(scenario, name, _MOTION)
             )
+            progress(1)
             sizes = {key: getattr(fleet, key) for key in ("radius_m", "buffer_m", "applies_to")}
             carried.append(_spec(name, None, sizes | {"carried_by": name}, frame))
     site = Surroundings(
@@ -72,12 +76,12 @@ def simulate(scenario: Scenario) -> Simulation:
         np.array(list(machines.values())),
         np.array([spec.radius_m for spec in carried]),
     )
-    workers = {
-        name: Worker(crew, site, _rng(scenario, name, _MOTION)).positions(scenario.duration_s)
-        for crew in scenario.workers
-        if not crew.operates
-        for name in crew.names
-    }
+    workers = {}
+    for crew in scenario.workers:
+        for name in () if crew.operates else crew.names:
+            worker = Worker(crew, site, _rng(scenario, name, _MOTION))
+            workers[name] = worker.positions(scenario.duration_s)
+            progress(1)
     rules = _rules(scenario, frame)
     workers |= {name: machines[machine] for name, machine in rules.operators.items()}
     shifts_s = {name: crew.shift_s for crew in scenario.workers for name in crew.names}
@@ -90,6 +94,7 @@ def simulate(scenario: Scenario) -> Simulation:
             for tables, table in [(true_fixes, _table(path, frame)), (fixes, observed)]:
                 on_shift = table[(table["t"] >= start_s) & (table["t"] < end_s)]
                 tables.append(on_shift.assign(track=name, kind=kind))
+            progress(1)
     tracks, truth = (Tracks(in_order(pd.concat(each)), Clock()) for each in (fixes, true_fixes))
     return Simulation(tracks, truth, fixed + carried, rules)
 

@@ -222,7 +222,7 @@ def test_batching_changes_no_event(seed, cuts, model):
     whole, whole_mu = events_of([(reports, 200)])
     cut, cut_mu = events_of(zip(batches, ticks_s, strict=True))
     assert whole
-    assert [event[:-2] for event in cut] == [event[:-2] for event in whole]
+    assert [e._replace(evidence=None) for e in cut] == [e._replace(evidence=None) for e in whole]
     chances = [[event.evidence.probability for event in events] for events in (cut, whole)]
     assert chances[0] == pytest.approx(chances[1], abs=1e-4)
     assert cut_mu == pytest.approx(whole_mu, abs=1e-4)

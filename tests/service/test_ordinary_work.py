@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from tests.support.programs import wait_for
 from tests.support.stack import Client, Site, fix_at
 
@@ -129,3 +131,17 @@ def test_imports_are_all_or_nothing_and_skip_what_is_there(site):
     assert [
         upload("hazards", "name;lat;lon\ngate;52,0001;5,0002\n")["created"] for _ in range(2)
     ] == [1, 0]
+
+
+@pytest.mark.parametrize(("path", "body"), [("end-shift", None), ("pause", {"minutes": 5})])
+def test_a_machine_does_not_run_into_someone_who_has_signed_off(site, path, body):
+    leaver, stayer, machine = (
+        site.phone("leaver"),
+        site.phone("stayer"),
+        site.phone("Dumper", "machine"),
+    )
+    leaver.stand_at(0)
+    stayer.stand_at(1)
+    leaver.post(f"device/{path}", body)
+    machine.stand_at(0)
+    assert [alert["device"] for alert in site.alerts()] == ["stayer"]

@@ -162,3 +162,9 @@ def test_an_incident_is_signed_retried_and_escalated_and_goes_through_apprise(st
     assert chat.startswith("Not acknowledged. SOS from")
     assert "@" not in chat
     assert address not in site.admin.send("GET", f"{site.path}/targets").text
+
+
+def test_a_calendar_month_is_compared_with_the_month_before(site):
+    summary = site.admin.get(f"{site.path}/summary", first_day="2027-03-01", last_day="2027-03-31")
+    before = summary["period_before"]
+    assert (before["first_day"], before["last_day"]) == ("2027-02-01", "2027-02-28")

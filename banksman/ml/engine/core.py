@@ -94,7 +94,14 @@ class Engine:
         self.rules = rules
         self._intake.kinds, self._intake.boundary = kinds, rules.boundary
         self._parking.configure(rules.parked_since_s, self._presence.outlooks)
-        self._presence.keep_only(kinds)
+        # Whoever has signed off must not linger where they stood, for machines to run into.
+        gone = {
+            each.device
+            for each in self.outlooks()
+            if each.step.fix.received_s <= rules.signed_off_s.get(each.device, -math.inf)
+        }
+        present = kinds.keys() - gone
+        self._presence.keep_only(present)
         self._presence.anonymous = rules.anonymous
         self._maker.forecaster = self.forecaster.among(rules.obstacles)
         self.zones = Zones(hazards)
@@ -104,7 +111,7 @@ class Engine:
             self._proximity.place_subject(outlook)
         by_id = {hazard.id: hazard for hazard in hazards}
         for alert in list(self.alerts):
-            if alert.device in kinds and alert.hazard.id in by_id:
+            if alert.device in present and alert.hazard.id in by_id:
                 alert.hazard = by_id[alert.hazard.id]
             else:
                 self.alerts.abandon(alert, self.now_s)

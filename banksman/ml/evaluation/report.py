@@ -119,7 +119,7 @@ def _episodes_figure(models: Results) -> Figure:
             "low to high sensitivity",
         )
         _curve(chart, first["fence"]["curve"], cost, ".-", "black", "fence, narrow to wide")
-        chart.set(xlabel=label, ylabel="Entries caught (%)", xlim=(0, None), ylim=(50, 101))
+        chart.set(xlabel=label, ylabel="Entries caught (%)", xlim=(0, None), ylim=(None, 101))
         chart.grid(alpha=0.3)
     figure.axes[0].legend(fontsize="small")
     return figure

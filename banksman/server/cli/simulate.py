@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from banksman.server.cli import options
 from banksman.server.cli.options import FILE, FOLDER
 
 
@@ -57,7 +58,9 @@ def simulate(
         specs = read_hazards(hazards, played.on_floor)
     else:
         chosen = load_scenario(scenario, seed=seed, duration_s=duration)
-        simulated = simulation.simulate(chosen)
+        devices = sum(group.count for group in (*chosen.workers, *chosen.machines))
+        with options.progress(2 * devices, "paths") as progress:
+            simulated = simulation.simulate(chosen, progress)
         name, played, specs = chosen.name, simulated.tracks, simulated.hazards
         rules = simulated.rules
         if output:

@@ -28,8 +28,21 @@ class Period(NamedTuple):
         return self.start.timestamp(), self.end.timestamp()
 
     def before(self) -> "Period":
+        """As many days again or, for a calendar month, the month before."""
+        eve, morrow = self.first_day - timedelta(1), self.last_day + timedelta(1)
+        if morrow.day == 1 and self.first_day == self.last_day.replace(day=1):
+            return Period(eve.replace(day=1), eve, self.zone)
         length = self.last_day - self.first_day + timedelta(1)
         return Period(self.first_day - length, self.last_day - length, self.zone)
+
+
+def recent_months(zone: tzinfo) -> dict[str, Period]:
+    today = datetime.now(zone).date()
+    eve = today.replace(day=1) - timedelta(1)
+    return {
+        name: Period(day.replace(day=1), day, zone)
+        for name, day in [("This month", today), ("Last month", eve)]
+    }
 
 
 class Days(Struct, kw_only=True):

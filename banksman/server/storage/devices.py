@@ -46,12 +46,17 @@ class Device(Struct):
 
 class DeviceState(Device):
     ride_code: str | None
+    paused_from_s: float
     paused_until_s: float
     parked_since_s: float | None
     shift_asked_s: float
     wants_shift: bool
     track: str | None
     gateway_id: int | None
+
+    @property
+    def signed_off_s(self) -> float:
+        return max(self.paused_from_s, 0.0 if self.wants_shift else self.shift_asked_s)
 
 
 class StoredRide(Struct):

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from banksman.server.review.period import recent_months
 from banksman.server.settings import Settings
 from banksman.server.web import operations, tracker_apps
 from banksman.server.web.access import Access
@@ -83,6 +84,7 @@ def create_app(settings: Settings) -> Flask:
     app = _App(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.jinja_env.filters.update(FILTERS)
+    app.add_template_global(recent_months)
     app.extensions["banksman"] = services = Services(settings)
     for group in ROUTE_GROUPS:
         group.register(app)

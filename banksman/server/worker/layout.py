@@ -101,6 +101,7 @@ class Layout:
             {ride.worker_id: Ride(ride.machine_id, ride.left_s or math.inf) for ride in rides},
             hazards.list_permits(connection, site_id),
             {each.id: each.parked_since_s for each in states.values() if each.parked_since_s},
+            {each.id: each.signed_off_s for each in states.values() if each.kind == "worker"},
             {each.id for each in states.values() if each.gateway_id},
         )
         operated = {

@@ -26,7 +26,7 @@ function show() {
   const now = replay.start_s + slider.valueAsNumber;
   const current = replay.alerts
     .map((alert) => ({ alert, event: alert.events.findLast((each) => seconds(each.happened_at) <= now) }))
-    .filter(({ event }) => event && event.level !== "clear")
+    .filter(({ event }) => event && event.level !== "clear" && (!event.exemption || replay.alerts.length === 1))
     .sort((a, b) => ["danger", "warning", "buffer"].indexOf(a.event.level) - ["danger", "warning", "buffer"].indexOf(b.event.level));
   for (const { id, name, fixes, points, coverage, mover } of devices) {
     const index = Math.max(0, fixes.findLastIndex(([time]) => time <= now));

@@ -70,9 +70,25 @@ async function addPlan(map) {
   return { placement, place };
 }
 
+/** Where names would overlap, only the last drawn is shown. Hazards are drawn after areas. */
+function thinNames(map) {
+  const shown = [];
+  for (const name of [...map.getContainer().querySelectorAll(".place-name")].reverse()) {
+    const box = name.firstElementChild.getBoundingClientRect();
+    const isCrowded = shown.some((other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom);
+    name.style.visibility = isCrowded ? "hidden" : "";
+    if (!isCrowded) shown.push(box);
+  }
+}
+
 export async function createMap() {
   const map = L.map("map", { minZoom: 10, maxZoom: CLOSE_ZOOM + 2.5, zoomSnap: 0.25, preferCanvas: true, ...(isFloor && { crs: FLOOR }) });
   const origin = L.latLng(site.lat ?? 0, site.lon ?? 0);
+  let thinning;
+  map.on("zoomend tooltipopen", () => {
+    clearTimeout(thinning);
+    thinning = setTimeout(thinNames, 50, map);
+  });
   map.attributionControl.setPrefix("Leaflet");
   L.control.scale({ imperial: false }).addTo(map);
   if (site.tile_url && !isFloor) L.tileLayer(site.tile_url, { maxZoom: 22, maxNativeZoom: 19, attribution: label(site.tile_credit).innerHTML }).addTo(map);
