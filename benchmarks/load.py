@@ -1,7 +1,7 @@
 """Latency under load, beside the plain build: python -m benchmarks.load [CASE...]
 
-A case is STORE:PHONES, with :backlog, :frozen, :soak or :two-webs after it if wanted; the
-store is sqlite, postgresql or plain. Each starts its own servers, on this machine.
+A case is STORE:PHONES, with :backlog, :frozen, :patient, :soak or :two-webs after it if wanted.
+The store is sqlite, postgresql or plain. Each starts its own servers, on this machine.
 """
 
 import sys
@@ -32,6 +32,7 @@ USUAL_CASES = [
     ),
     "postgresql:1000:backlog",
     "postgresql:2000:frozen",
+    "postgresql:5000:patient",
 ]
 
 
@@ -74,7 +75,10 @@ def run_case(store, phones, mode=""):
                 web_processes=2 if mode == "two-webs" else 1,
             )
             resources.callback(stack.stop)
-            load, samples = Load(stack.settings.port, furnish(stack, crowd), crowd), []
+            load, samples = (
+                Load(stack.settings.port, furnish(stack, crowd), crowd, mode == "patient"),
+                [],
+            )
             if mode == "frozen":
                 stack.child("live").suspend()
                 resources.callback(stack.child("live").resume)

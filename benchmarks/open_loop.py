@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.crowd import FRAME
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
-_DRAIN_S = 1.5
+_DRAIN_S = 4.0
 
 
 class Connection(asyncio.Protocol):
@@ -43,10 +43,33 @@ class Connection(asyncio.Protocol):
             self._on_reply(self._waiting.popleft(), reply)
 
 
+class PatientConnection(Connection):
+    """As a real phone: while a reply is awaited, fixes gather, and then they go in one request."""
+
+    def __init__(self, on_reply):
+        super().__init__(self._answered)
+        self._tell, self._held = on_reply, {}
+
+    def post(self, token, body, tag):
+        self._token, self._held[tag] = token, body
+        self._send_held()
+
+    def _answered(self, tags, reply):
+        for tag in tags:
+            self._tell(tag, reply)
+        self._send_held()
+
+    def _send_held(self):
+        if self._held and not self._waiting:
+            held, self._held = self._held, {}
+            super().post(self._token, b"[%b]" % b",".join(held.values()), list(held))
+
+
 class Load:
     """Each array is [seconds, phones], timed from when the fix was due to be sent."""
 
-    def __init__(self, port, tokens, crowd):
+    def __init__(self, port, tokens, crowd, patient=False):
+        self._connection = PatientConnection if patient else Connection
         self._port, self._tokens = port, [token.encode() for token in tokens]
         self._lat, self._lon = FRAME.to_degrees(crowd.positions.T)
         self.verdict_s = np.full(self._lat.shape, np.inf)
@@ -69,7 +92,9 @@ class Load:
     async def _connect(self, on_reply):
         loop = asyncio.get_running_loop()
         return (
-            await loop.create_connection(lambda: Connection(on_reply), "127.0.0.1", self._port)
+            await loop.create_connection(
+                lambda: self._connection(on_reply), "127.0.0.1", self._port
+            )
         )[1]
 
     async def _run(self, backlog_per_s):

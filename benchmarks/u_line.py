@@ -1,12 +1,14 @@
-"""Repeated work on the six simulated U-shaped lines: python -m benchmarks.u_line
+"""Repeated work on the six simulated U-shaped lines: python -m benchmarks.u_line [speed]
 
 Twenty rounds are fitted on and ten are scored, as mean + 3σ of the error in millimetres.
 """
 
+import sys
 import time
 import warnings
 
 import numpy as np
+from msgspec.structs import replace
 from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.arima_process import ArmaProcess
 
@@ -80,21 +82,34 @@ def one_forecast_ms(model, tracks):
     return 1000 * np.percentile(took_s, [50, 99])
 
 
-if __name__ == "__main__":
-    rows, times_ms = [], {}
+def walks(lstm):
+    """For each of the six: the fitted models, and the rounds that they have not seen."""
     for number in range(1, 7):
         scenario = load_scenario(f"u-line-{number}")
         tracks, cut_s = simulate(scenario).tracks, scenario.duration_s * 2 / 3
-        fitted, scored = between(tracks, 0, cut_s), between(tracks, cut_s)
-        models = {
-            "lag-tree": train("lag-tree", [fitted], Experiment()),
-            "LSTM": train("ea-dd", [fitted], Experiment(ea_dd=LSTM)),
-            "ARIMA": Arima(fitted),
-        }
-        rows.append([number])
-        for name, model in models.items():
-            worst_m = displacement(model, scored, 0.4 * (HISTORY_STEPS - 1)).mean_plus_3_sigma_m
-            rows[-1].append(", ".join(f"{1000 * worst_m[step]:.0f}" for step in SHOWN_STEPS))
-            times_ms.setdefault(name, []).append(one_forecast_ms(model, scored))
-    slowest = ["{:.2f}, {:.2f}".format(*np.max(each, axis=0)) for each in times_ms.values()]
-    print_table(["Walk", *times_ms], [*rows, ["One forecast: median and p99, ms", *slowest]])
+        fitted = between(tracks, 0, cut_s)
+        models = [
+            train("lag-tree", [fitted], Experiment()),
+            train("ea-dd", [fitted], Experiment(ea_dd=lstm)),
+            Arima(fitted),
+        ]
+        yield models, between(tracks, cut_s)
+
+
+def errors_mm(model, tracks):
+    worst_m = displacement(model, tracks, 0.4 * (HISTORY_STEPS - 1)).mean_plus_3_sigma_m
+    return ", ".join(f"{1000 * worst_m[step]:.0f}" for step in SHOWN_STEPS)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["speed"]:
+        untrained = walks(replace(LSTM, steps=1))
+        times_ms = [[one_forecast_ms(m, scored) for m in models] for models, scored in untrained]
+        cells = ["{:.2f}, {:.2f}".format(*each) for each in np.max(times_ms, axis=0)]
+        rows = [["The slowest: median and p99, ms", *cells]]
+    else:
+        rows = [
+            [number, *(errors_mm(model, scored) for model in models)]
+            for number, (models, scored) in enumerate(walks(LSTM), 1)
+        ]
+    print_table(["Walk", "lag-tree", "LSTM", "ARIMA"], rows)
