@@ -82,7 +82,7 @@ def _orca(
     from pyrvo import RVOSimulator
 
     # Who is heeded (within 10 m, the nearest ten), and how far ahead people and obstacles are.
-    hall = RVOSimulator(_ORCA_STEP_S, 10.0, 10, 3.0, 2.0, _BODY_RADIUS_M, 1.5 * crossing.speed_mps)
+    hall = RVOSimulator(_ORCA_STEP_S, 10.0, 10, 5.0, 5.0, _BODY_RADIUS_M, crossing.speed_mps)
     for ring in shapely.get_exterior_ring(shapely.orient_polygons(shapely.get_parts(obstacles))):
         hall.add_obstacle(list(ring.coords)[:-1])
     hall.process_obstacles()
