@@ -1,6 +1,7 @@
 """The floor forecasters on public tracks: python -m benchmarks.floors DATA/motion SET...
 
-A set is ea-dd, eth-ucy, citr or thor-magni. Each cell is ADE/FDE in metres, from one forecast.
+A set is ea-dd, ea-dd-pretrained, eth-ucy, citr or thor-magni.
+Each cell is ADE/FDE in metres, from one forecast.
 """
 
 import sys
@@ -16,6 +17,8 @@ from banksman.ml.files.tracks import read_tracks
 from banksman.ml.forecasters.catalogue import FLOOR_MODEL_NAMES, by_name
 from banksman.ml.forecasters.settings import EaDdSettings, LagTreeSettings, TransformerSettings
 from banksman.ml.training.from_files import train
+from banksman.simulator.scenario import load_scenario
+from banksman.simulator.simulation import simulate
 from benchmarks import motion_sets
 from benchmarks.common import print_table
 
@@ -50,12 +53,25 @@ def cell(errors_m):
     return "{:.3f}/{:.3f}".format(*errors_m)
 
 
-def ea_dd(folder):
-    """The ablation's networks are not told where they are, which would give the obstacles away."""
-    fitted, scored = (
+def ea_dd_files(folder):
+    return (
         replace(read_tracks(folder / f"ea-dd/{name}.ndjson"), obstacles=motion_sets.EA_DD_OBSTACLES)
         for name in ("train", "val")
     )
+
+
+def ea_dd_pretrained(folder):
+    (fitted, scored), model = ea_dd_files(folder), None
+    simulated = simulate(load_scenario("orca", duration_s=20_000)).tracks
+    for tracks, steps, rate in [(simulated, 6000, 0.004), (fitted, 2000, 0.002)]:
+        settings = EaDdSettings(steps=steps, learning_rate=rate, places="never", noise_m=0)
+        model = train("ea-dd", [tracks], Experiment(ea_dd=settings), start=model)
+    print_table(["Model", "val"], [["Pretrained", cell(displacement(model, scored).ade_fde_m)]])
+
+
+def ea_dd(folder):
+    """The ablation's networks are not told where they are, which would give the obstacles away."""
+    fitted, scored = ea_dd_files(folder)
     models = baselines()
     for name, (pooling, obstacles) in EA_DD_VARIANTS.items():
         settings = EaDdSettings(pooling=pooling, obstacles=obstacles, places="never")
@@ -128,6 +144,12 @@ def thor_magni(folder):
 
 
 if __name__ == "__main__":
-    sets = {"ea-dd": ea_dd, "eth-ucy": eth_ucy, "citr": citr, "thor-magni": thor_magni}
+    sets = {
+        "ea-dd": ea_dd,
+        "ea-dd-pretrained": ea_dd_pretrained,
+        "eth-ucy": eth_ucy,
+        "citr": citr,
+        "thor-magni": thor_magni,
+    }
     for chosen in sys.argv[2:] or sets:
         sets[chosen](Path(sys.argv[1]))
