@@ -1,0 +1,1 @@
+"""What finds workers and machines in one picture."""
