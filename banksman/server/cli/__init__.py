@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from banksman.ml.errors import InputError
-from banksman.server.cli import backups, evaluate, files, service, simulate, train
+from banksman.server.cli import backups, camera, evaluate, files, service, simulate, train
 
 _YOUNG_OBJECTS = 50_000
 
@@ -39,6 +39,9 @@ class _Commands(click.Group):
         files.predict,
         files.replay,
         evaluate.evaluate,
+        camera.camera,
+        camera.train_camera,
+        camera.simulate_camera,
     ],
 )
 @click.version_option(package_name="banksman")
