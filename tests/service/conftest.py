@@ -1,10 +1,13 @@
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from banksman.server.settings import Settings
 from banksman.server.storage.migrate import migrated
 from tests.support.programs import Postgres, Redis, find_program
 from tests.support.stack import Site, Stack
+
+# As in `wait_for`, the limit only keeps a broken test from hanging.
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")

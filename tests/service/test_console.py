@@ -49,7 +49,7 @@ def test_from_first_run_to_an_acknowledged_alert_its_replay_and_its_export(page,
     page.get_by_role("button", name="Acknowledge").click()
     expect(page.locator(".incident")).to_have_count(0)
     page.context.set_offline(True)
-    expect(page.locator("#status")).to_contain_text("out of date", timeout=10_000)
+    expect(page.locator("#status")).to_contain_text("out of date")
     page.context.set_offline(False)
 
     page.get_by_role("link", name="History").click()

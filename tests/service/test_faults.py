@@ -73,8 +73,10 @@ def test_two_workers_share_many_sites_and_take_over_from_a_frozen_one(request, p
     request.addfinalizer(second.kill)
     sites, phones = zip(*(site_with_phones(stack, 1) for _ in range(12)), strict=True)
 
+    database = Database(stack.settings)
+
     def shares():
-        with Database(stack.settings).reading() as connection:
+        with database.reading() as connection:
             return sorted(Counter(connection.scalars(sa.select(schema.leases.c.owner))).values())
 
     with Traffic([own[0] for own in phones]) as traffic:

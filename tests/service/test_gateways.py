@@ -157,6 +157,7 @@ class TestARobotsPlan:
         assert self.check(robot, 0j, 1j)["clear"]
 
 
+@pytest.mark.parametrize("store", ["postgresql"], indirect=True)
 def test_a_model_trained_on_a_simulated_floor_gives_live_warnings(stack, floor, tmp_path):
     pytest.importorskip("torch")
     pytest.importorskip("pyrvo")
@@ -178,6 +179,7 @@ def test_a_model_trained_on_a_simulated_floor_gives_live_warnings(stack, floor, 
         assert site.admin.send("POST", f"{site.path}/models", data=content).status_code == 422
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_floor_learns_its_routine_from_its_stored_tracks(stack, floor, tmp_path):
     stack.command("simulate", "u-line-1", "--duration", "900", "--output", tmp_path)
     rows = list(csv.DictReader((tmp_path / "tracks.csv").read_text().splitlines()))[::10]

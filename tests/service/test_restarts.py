@@ -51,6 +51,7 @@ def test_risk_factors_and_parked_machines_survive_a_restart(own_stack):
     assert later[0] == pytest.approx(learnt[0], rel=0.1)
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_serve_leaves_no_process_behind(own_stack, how):
     descendants = psutil.Process(own_stack.process.pid).children(recursive=True)

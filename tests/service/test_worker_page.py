@@ -34,7 +34,8 @@ def started(page, site, phone, position):
     page.goto(site.admin.post(f"devices/{phone.id}/enrolment")["link"])
     expect(page.locator("#privacy")).to_contain_text("kept for 30 days")
     page.get_by_role("button", name="Start").click()
-    expect(page.locator("h1")).to_have_text("Warnings on")
+    # An emulated fix keeps the time at which it was set, which may be too long ago by now.
+    wait_for(lambda: "Warnings on" in walk(page, [position]))
 
 
 def heard(page):
@@ -86,9 +87,9 @@ def test_sos_pause_pocket_mode_machines_spanish_and_end_of_shift(page, site):
     phone, machine = site.phone(), site.phone("Dumper", "machine")
     started(page, site, phone, 0)
     page.get_by_role("button", name="Hold for SOS").click(delay=1200)
-    expect(page.locator("#notice")).to_contain_text("SOS sent", timeout=15_000)
+    expect(page.locator("#notice")).to_contain_text("SOS sent")
     site.admin.post(f"incidents/{site.incidents()[0]['id']}/acknowledge", {"note": "On my way"})
-    expect(page.locator("#notice")).to_contain_text("has seen your SOS", timeout=15_000)
+    expect(page.locator("#notice")).to_contain_text("has seen your SOS")
 
     page.get_by_role("button", name="Pause").click()
     expect(page.locator("#detail")).to_contain_text("Paused")

@@ -114,12 +114,12 @@ class LiveLoop:
             # Beyond our share, only what the others have left untended.
             if len(self._runners) >= share and statuses[site_id].since_tick_s < _OUTAGE_AFTER_S / 2:
                 continue
-            # Loading many sites must not cost those already loaded their leases.
-            if time.monotonic() > self._tick_due_s + _TICK_EVERY_S:
-                break
             if time.monotonic() >= self._retry_s.get(site_id, 0.0):
                 with self._guarding(site_id):
                     self._take_over(site_id)
+                # Loading many sites must not cost those already loaded their leases.
+                if time.monotonic() > self._tick_due_s + _TICK_EVERY_S:
+                    break
 
     def _hand_over(self, site_id: int) -> None:
         if time.monotonic() < self._hand_over_s:
