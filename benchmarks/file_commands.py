@@ -54,7 +54,7 @@ if __name__ == "__main__":
                     f"{devices} × {seconds:,} s",
                     timed(folder, fixes, "predict", "tracks.csv", "--output", "out.csv"),
                     timed(folder, fixes, "replay", *inputs, "--output", "out.csv"),
-                    timed(folder, fixes, "evaluate", *inputs) if fixes < 50_000 else "",
+                    timed(folder, fixes, "evaluate", *inputs),
                 ]
             )
     print_table(["Tracks", "predict", "replay", "evaluate"], rows)

@@ -24,11 +24,11 @@ from tests.support.stack import Site, Stack
 WARM_UP_S, MEASURED_S, SOAK_S = 5, 15, 1200
 BACKLOG_PER_S = 20_000
 USUAL_CASES = [
-    *(f"plain:{phones}" for phones in (300, 350, 375)),
+    *(f"plain:{phones}" for phones in (300, 350)),
     *(
         f"{store}:{phones}"
         for store in ("sqlite", "postgresql")
-        for phones in (1000, 2000, 3000, 3500)
+        for phones in (1000, 2000, 2500, 3000)
     ),
     "postgresql:1000:backlog",
     "postgresql:2000:frozen",

@@ -19,7 +19,7 @@ x-banksman: &banksman
 services:
   web: { <<: *banksman, command: [run, web] }
   worker: { <<: *banksman, command: [run, live] }
-  jobs: { <<: *banksman, command: [run, jobs] }
+  jobs: { <<: *banksman, command: [run, jobs], cpu_shares: 64 } # niceness counts only within a container
   beat: { <<: *banksman, command: [run, beat] }
 
   database:

@@ -76,7 +76,8 @@ class Supervisor:
             # Otherwise glibc keeps a heap for every few threads.
             env={"MALLOC_ARENA_MAX": "2", **os.environ} | self._settings.as_environment(),
             stdin=subprocess.PIPE,
-            start_new_session=True,
+            # Not a session: Linux shares the processor evenly among those, whatever their niceness.
+            process_group=0,
         )
         self._children[role] = child, time.monotonic()
 
