@@ -9,6 +9,8 @@ settings.load_profile("seeded")
 # As the command line does. Side by side, BLAS's threads only take turns from each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Hundreds of processes are started, and each would compile its libraries afresh.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 SLOW_FILES = ["test_warnings_end_to_end", "test_worker_page", "test_gateways", "test_site_learning"]
 

@@ -73,6 +73,13 @@ class TestNeighbours:
         )
         assert np.isnan(histories.neighbours[-1, 1:]).all()
 
+    def test_in_a_crowd_are_still_the_nearest(self):
+        spots = np.random.default_rng(0).uniform(0, 30, (400, 2)) @ [1, 1j]
+        intake = Intake(dict.fromkeys(range(400), "worker"), trained("ea-dd"))
+        found = intake.take([fix(n, 0, at) for n, at in enumerate(spots)]).histories.neighbours
+        nearest = np.abs(spots - spots[:, None]).argsort(axis=1)[:, 1:9]
+        assert found[..., -1] == pytest.approx(spots[nearest])
+
     def test_who_has_gone_is_nobodys(self):
         histories = histories_of(trained("ea-dd"), walk(WORKER, 0, 1), walk(PERSON, 2j, 0, 1))
         assert np.isfinite(histories.neighbours[:, 0, -1]).tolist() == [True] * 5 + [False] * 5

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from banksman.ml.arrays import Flags, Integers, Points, to_xy
 from banksman.ml.engine.tracks import Step
 from banksman.ml.forecasters.interface import Forecaster, Histories
 
@@ -13,6 +14,7 @@ _KEPT_FOR_S = 30.0
 _REACH_M = 10.0
 # People give way to a machine from further off.
 _MACHINE_NEARNESS = 0.3
+_ALL_PAIRS_UP_TO = 20_000
 
 
 class Neighbourhood:
@@ -41,11 +43,14 @@ class Neighbourhood:
             latest.update((devices[row], row) for row in rows.tolist())
             known = np.fromiter(latest.values(), int)
             known = known[np.abs(time_s[known] - time_s[rows[0]]) <= _SEEN_WITHIN_S]
-            apart_m = np.abs(here[known] - here[rows, None]) * weight[known]
-            apart_m[known == rows[:, None]] = np.inf
+            near = self._candidates(here, is_machine, rows, known)
+            apart_m = np.abs(here[near] - here[rows, None]) * weight[near]
+            apart_m[near == rows[:, None]] = np.inf
             nearest = apart_m.argsort(axis=1, kind="stable")[:, : self._count]
             in_reach = np.take_along_axis(apart_m, nearest, 1) <= _REACH_M
-            chosen[rows, : nearest.shape[1]] = np.where(in_reach, known[nearest], -1)
+            chosen[rows, : nearest.shape[1]] = np.where(
+                in_reach, np.take_along_axis(near, nearest, 1), -1
+            )
 
         chosen, theirs = chosen[kept:], positions[chosen[kept:]]
         lag_steps = (time_s[kept:, None] - time_s[chosen]) / self._step_s
@@ -60,3 +65,17 @@ class Neighbourhood:
         return replace(
             histories, neighbours=theirs, neighbour_is_machine=is_machine[chosen] & (chosen >= 0)
         )
+
+    def _candidates(
+        self, here: Points, is_machine: Flags, rows: Integers, known: Integers
+    ) -> Integers:
+        """[rows, some]: everyone or, in a crowd, the nearest people and the nearest machines."""
+        if len(rows) * len(known) <= _ALL_PAIRS_UP_TO:
+            return np.broadcast_to(known, (len(rows), len(known)))
+        from scipy.spatial import KDTree  # slow to import, and seldom needed
+
+        found = []
+        for group in (known[is_machine[known]], known[~is_machine[known]]):
+            if ranks := list(range(1, min(self._count + 1, len(group)) + 1)):
+                found.append(group[KDTree(to_xy(here[group])).query(to_xy(here[rows]), ranks)[1]])
+        return np.hstack(found)
