@@ -160,8 +160,16 @@ class Stack:
         return False
 
     def child(self, role):
-        children = psutil.Process(self.process.pid).children()
-        return next(child for child in children if role in child.cmdline())
+        """Any of them may have just been killed, and not yet be replaced."""
+
+        def find():
+            for child in psutil.Process(self.process.pid).children():
+                with suppress(psutil.NoSuchProcess):
+                    if role in child.cmdline():
+                        return child
+            return None
+
+        return wait_for(find)
 
 
 def signed_in(stack, role, *site_ids):
@@ -179,7 +187,8 @@ def signed_in(stack, role, *site_ids):
 
 def kill(process):
     for each in [*process.children(recursive=True), process]:
-        each.kill()
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
     wait_for(lambda: is_gone(process))
 
 
