@@ -73,7 +73,7 @@ def require_working(forecaster: Forecaster) -> None:
         forecasts = forecast_any_age(forecaster, histories)
     except (LookupError, ValueError, TypeError) as error:
         raise InputError(f"this {forecaster.name} model is damaged ({error!r})") from error
-    if not all(np.isfinite(values).all() for values in vars(forecasts).values()):
+    if not forecasts.is_finite:
         raise InputError(f"this {forecaster.name} model gives forecasts that are not finite")
 
 

@@ -38,12 +38,21 @@ def default_model(on_floor: bool) -> str:
     return DEFAULT_FLOOR_MODEL if on_floor else DEFAULT_MODEL
 
 
-def require_suited(forecaster: Forecaster, on_floor: bool) -> Forecaster:
-    """A floor model would take GPS noise for movement, and routes belong to a place on Earth."""
-    if forecaster.name in [*_FLOOR_FORMULAS, *NETWORK_NAMES, "lag-tree"] and not on_floor:
-        raise InputError(f"{forecaster.name} is for precise tracks in x and y, not lat and lon")
-    if forecaster.name == "routes" and on_floor:
+def refuse_floor_model_on_gps(name: str, on_floor: bool) -> None:
+    """It would take GPS noise for movement."""
+    if name in [*_FLOOR_FORMULAS, *NETWORK_NAMES, "lag-tree"] and not on_floor:
+        raise InputError(f"{name} is for precise tracks in x and y, not lat and lon")
+
+
+def refuse_routes_on_floor(name: str, on_floor: bool) -> None:
+    """Routes belong to a place on Earth."""
+    if name == "routes" and on_floor:
         raise InputError("routes is for tracks in lat and lon: on a floor, train lag-tree")
+
+
+def require_suited(forecaster: Forecaster, on_floor: bool) -> Forecaster:
+    refuse_floor_model_on_gps(forecaster.name, on_floor)
+    refuse_routes_on_floor(forecaster.name, on_floor)
     return forecaster
 
 

@@ -69,6 +69,10 @@ class Forecasts:
         stretch_m2 = np.zeros(variance_m2.shape, complex)
         return cls(path, path[:, None], np.ones((len(path), 1)), variance_m2, stretch_m2)
 
+    @property
+    def is_finite(self) -> bool:
+        return all(np.isfinite(values).all() for values in vars(self).values())
+
 
 class Forecaster(ABC):
     """Forecasts each track from its own row of `Histories`, and keeps no state between calls."""

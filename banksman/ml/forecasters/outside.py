@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import shapely
 
 from banksman.ml.errors import InputError
@@ -52,6 +51,6 @@ class _Checked(Forecaster):
             raise InputError(
                 f"{self.name}: gave paths of shape {forecasts.paths.shape}, not {wanted}"
             )
-        if not all(np.isfinite(values).all() for values in vars(forecasts).values()):
+        if not forecasts.is_finite:
             raise InputError(f"{self.name}: gave a forecast that is not finite")
         return forecasts

@@ -9,7 +9,12 @@ from msgspec.structs import replace
 from banksman.ml.errors import InputError
 from banksman.ml.evaluation.experiment import Experiment
 from banksman.ml.files.tracks import Tracks
-from banksman.ml.forecasters.catalogue import NETWORK_NAMES, by_name
+from banksman.ml.forecasters.catalogue import (
+    NETWORK_NAMES,
+    by_name,
+    refuse_floor_model_on_gps,
+    refuse_routes_on_floor,
+)
 from banksman.ml.forecasters.floors.lag_tree import LagTree
 from banksman.ml.forecasters.floors.networks import FloorNetwork
 from banksman.ml.forecasters.hmm import SegmentHmm
@@ -39,13 +44,11 @@ def train(
 ) -> Trained:
     """Each source has a clock of its own. `routes` takes just one."""
     on_floor, seed = sources[0].on_floor, experiment.seed
-    if model in [*NETWORK_NAMES, LagTree.name] and not on_floor:
-        raise InputError(f"{model} is for precise tracks in x and y, not lat and lon")
+    refuse_floor_model_on_gps(model, on_floor)
     if start and model not in NETWORK_NAMES:
         raise InputError(f"only {', '.join(NETWORK_NAMES)} can start from another model")
+    refuse_routes_on_floor(model, on_floor)
     if model == RouteForecaster.name:
-        if on_floor:
-            raise InputError("routes is for tracks in lat and lon: on a floor, train lag-tree")
         return routes_if_better(sources[0], seed)
     places = [lay_out(each) for each in sources]
     recordings = [recording for each in places for recording in each]
