@@ -2,7 +2,7 @@
 # Rebuilds the shipped models: benchmarks/rebuild_models.sh DATA/gps/training
 set -euo pipefail
 training=$1
-fitted=$(dirname "$0")/../banksman/ml/forecasters/fitted
+fitted=$(dirname "$0")/../ml/forecasters/fitted
 yard=$(mktemp -d)
 trap 'rm -rf "$yard"' EXIT
 

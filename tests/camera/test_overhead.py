@@ -14,7 +14,7 @@ from banksman.camera.overhead.classifier import ShapeClassifier
 from banksman.camera.overhead.descriptor import describe
 from banksman.camera.pictures import BlindError, Frame
 from banksman.camera.video import VideoFile
-from banksman.server.cli import main
+from banksman.cli import main
 from tests.camera.scenes import save_video
 
 WEDGE = np.array([-30 - 12j, -30 + 12j, 10 + 12j, 40, 10 - 12j])

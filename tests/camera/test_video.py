@@ -63,10 +63,7 @@ def test_mistakes_are_named(banksman, arguments, reason):
 
 
 def test_the_base_install_names_the_missing_extra():
-    script = (
-        "import sys; sys.modules.update(av=None, cv2=None)\n"
-        "import banksman.server.cli as c; c.main()"
-    )
+    script = "import sys; sys.modules.update(av=None, cv2=None)\nimport banksman.cli as c; c.main()"
     done = subprocess.run(
         [sys.executable, "-c", script, "camera", "video.mp4"], capture_output=True
     )

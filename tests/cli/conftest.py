@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from banksman.server.cli import main
+from banksman.cli import main
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.server.cli import options
+from banksman.cli import options
 
 if TYPE_CHECKING:
     from banksman.server.storage.database import Database
@@ -64,7 +64,7 @@ def serve(
 @click.option("--scenario", default="busy-site", show_default=True)
 def demo(port: int | None, model: str | None, scenario: str) -> None:
     """Run the whole service with a simulated site. Nothing is kept."""
-    from banksman.server.cli.demo import run_demo
+    from banksman.cli.demo import run_demo
 
     run_demo(port, model, scenario)
 

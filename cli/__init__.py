@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from banksman.cli import backups, camera, evaluate, files, service, simulate, train
 from banksman.ml.errors import InputError
-from banksman.server.cli import backups, camera, evaluate, files, service, simulate, train
 
 _YOUNG_OBJECTS = 50_000
 

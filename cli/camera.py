@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from banksman.cli import options
+from banksman.cli.options import FILE, FOLDER, NEW_FILE
 from banksman.ml.errors import InputError, blaming
-from banksman.server.cli import options
-from banksman.server.cli.options import FILE, FOLDER, NEW_FILE
 
 if TYPE_CHECKING:
     from banksman.camera.gateway import Alarm

@@ -1,4 +1,4 @@
-from banksman.server.cli import main
+from banksman.cli import main
 
 if __name__ == "__main__":
     main()

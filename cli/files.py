@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from banksman.cli import options
+from banksman.cli.options import FILE, NEW_FILE
 from banksman.ml.times import time_zone
-from banksman.server.cli import options
-from banksman.server.cli.options import FILE, NEW_FILE
 
 
 @click.command()

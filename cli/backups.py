@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from banksman.server.cli import options
+from banksman.cli import options
 
 
 @click.command()

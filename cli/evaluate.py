@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from banksman.server.cli import options
-from banksman.server.cli.options import FILE, FOLDER
+from banksman.cli import options
+from banksman.cli.options import FILE, FOLDER
 
 
 @click.command()

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from banksman.server.cli.simulate import announce_alert
+from banksman.cli.simulate import announce_alert
 from banksman.server.settings import Settings
 from banksman.server.storage.migrate import migrated
 from banksman.server.storage.tokens import issue_token
