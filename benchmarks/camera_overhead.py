@@ -19,9 +19,9 @@ from banksman.camera.survey import read_survey
 from banksman.camera.tracking import Tracker
 from banksman.camera.video import VideoFile
 from banksman.camera.watching import watch
-from banksman.ml.frame import SiteFrame
-from banksman.ml.reports import Report
-from banksman.ml.risk_ranking import InterfaceCounter, rank
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.operations.risk_ranking import InterfaceCounter, rank
+from banksman.core.tracking.fixes import Report
 from banksman.simulator.overhead import Film, OverheadCamera
 from banksman.simulator.scenario import load_scenario
 from benchmarks.camera_scoring import as_table, pairs, score

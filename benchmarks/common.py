@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from banksman.ml.engine.risk import RiskSettings
+from banksman.core.alerting.risk import RiskSettings
 from banksman.ml.evaluation.trial import FIXES, fence_trial, run_trial, tune_fence
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import shapely
 
-from banksman.ml.arrays import to_xy
-from banksman.ml.frame import SiteFrame
-from banksman.ml.hazard_spec import parse_feature
+from banksman.core.geometry.arrays import to_xy
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.site.hazard_spec import parse_feature
 from banksman.simulator.gps import position_error
 from banksman.simulator.scenario import Gps
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from banksman.ml.engine.core import Engine
-from banksman.ml.engine.policy import Level
-from banksman.ml.engine.risk import NO_RISK_FACTOR
+from banksman.core.alerting.policy import Level
+from banksman.core.alerting.risk import NO_RISK_FACTOR
+from banksman.core.monitor import Engine
+from banksman.core.operations.incidents import Incidents
+from banksman.core.operations.risk_ranking import InterfaceCounter, rank
+from banksman.core.playback import play
+from banksman.formats.places import lay_out, with_fixes_of
+from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer
 from banksman.ml.evaluation.trial import TrialLedger
 from banksman.ml.forecasters.catalogue import by_name
-from banksman.ml.incidents import Incidents
-from banksman.ml.playback import play
-from banksman.ml.recording import lay_out
-from banksman.ml.risk_ranking import InterfaceCounter, rank
-from banksman.ml.scoring.episode_scorer import EpisodeScorer
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate
 from benchmarks.common import print_table
@@ -54,7 +54,7 @@ if __name__ == "__main__":
     scenario = load_scenario("earthworks", duration_s=int(sys.argv[1]) if sys.argv[1:] else None)
     tracks, truth, hazards, rules = simulate(scenario)
     recording = rules.applied_to(lay_out(tracks, hazards)[0])
-    true_recording = recording.with_fixes_of(truth)
+    true_recording = with_fixes_of(recording, truth)
     # The same rules on true positions say which entries were not exempt.
     tight = [replace(hazard, buffer_m=1.0) for hazard in recording.hazards]
     true_engine = Engine(

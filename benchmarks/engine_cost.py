@@ -3,10 +3,10 @@
 import gc
 import time
 
-from banksman.ml.engine.core import Engine
+from banksman.core.monitor import Engine
+from banksman.core.site.hazards import Hazard
+from banksman.core.tracking.fixes import Report
 from banksman.ml.forecasters.catalogue import by_name
-from banksman.ml.hazards import Hazard
-from banksman.ml.reports import Report
 from benchmarks.common import print_table
 from benchmarks.crowd import FRAME, HAZARDS, Crowd
 

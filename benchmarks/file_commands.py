@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from banksman.ml.hazard_spec import to_feature
+from banksman.core.site.hazard_spec import to_feature
 from benchmarks.common import print_table
 from benchmarks.crowd import FRAME, Crowd
 from tests.support.stack import BANKSMAN

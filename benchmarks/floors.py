@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from banksman.formats.tracks import read_tracks
 from banksman.ml.evaluation.displacement import Displacement, displacement
 from banksman.ml.evaluation.experiment import Experiment
-from banksman.ml.files.tracks import read_tracks
 from banksman.ml.forecasters.catalogue import FLOOR_MODEL_NAMES, by_name
 from banksman.ml.forecasters.settings import EaDdSettings, LagTreeSettings, TransformerSettings
 from banksman.ml.training.from_files import train

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.ml.scoring.ledger import Key
-from banksman.ml.scoring.tally import Tally
-from banksman.ml.times import utc_moment
+from banksman.core.times import utc_moment
+from banksman.ml.evaluation.scoring.ledger import Key
+from banksman.ml.evaluation.scoring.tally import Tally
 from banksman.server.storage import fixes, schema
 from banksman.server.storage.database import Database
 from banksman.server.storage.scores import add_scores

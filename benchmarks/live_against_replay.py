@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from banksman.core.site.hazard_spec import parse_feature
+from banksman.formats.places import lay_out
+from banksman.formats.tracks import read_tracks
 from banksman.ml.evaluation.experiment import Scatter
 from banksman.ml.evaluation.scatter import with_scattered_hazards
-from banksman.ml.files.tracks import read_tracks
-from banksman.ml.hazard_spec import parse_feature
-from banksman.ml.recording import lay_out
 from banksman.simulator.phones import play_against
 from tests.support.stack import Stack, feature
 

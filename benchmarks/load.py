@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from banksman.ml.hazard_spec import to_feature
+from banksman.core.site.hazard_spec import to_feature
 from benchmarks.crowd import Crowd
 from benchmarks.open_loop import Load
 from benchmarks.plain_build.launch import plain_build

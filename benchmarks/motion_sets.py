@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from banksman.ml.files.clock import Clock
-from banksman.ml.files.tracks import Tracks, in_order
-from banksman.ml.hazard_spec import AreaSpec
-from banksman.ml.reports import FEED_ACCURACY_M
+from banksman.core.site.hazard_spec import AreaSpec
+from banksman.core.tracking.fixes import FEED_ACCURACY_M
+from banksman.formats.clock import Clock
+from banksman.formats.tracks import Tracks, in_order
 
 EA_DD_OBSTACLES = [
     AreaSpec(

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from banksman.ml.engine.core import Engine
-from banksman.ml.engine.encounters import moved_towards_hazard
-from banksman.ml.engine.risk import RiskSettings
+from banksman.core.alerting.encounters import moved_towards_hazard
+from banksman.core.alerting.risk import RiskSettings
+from banksman.core.monitor import Engine
+from banksman.core.playback import play
 from banksman.ml.evaluation.experiment import Experiment
 from banksman.ml.evaluation.forecast_errors import measure_errors, percentile_95_m
 from banksman.ml.evaluation.setup import places_of
 from banksman.ml.evaluation.trial import FIXES, TRUE_POSITIONS, run_trial
 from banksman.ml.forecasters.catalogue import by_name
-from banksman.ml.playback import play
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate
 from benchmarks.common import over_seeds, print_table

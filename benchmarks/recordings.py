@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from banksman.formats.places import lay_out
+from banksman.formats.tracks import read_tracks, source_name
 from banksman.ml.evaluation.experiment import Scatter
 from banksman.ml.evaluation.forecast_errors import measure_errors
 from banksman.ml.evaluation.scatter import with_scattered_hazards
+from banksman.ml.evaluation.scoring.tally import Tally
 from banksman.ml.evaluation.trial import FIXES, Place
-from banksman.ml.files.tracks import read_tracks, source_name
 from banksman.ml.forecasters.catalogue import by_name
 from banksman.ml.forecasters.settings import HmmSettings, MixtureSettings
-from banksman.ml.recording import lay_out
-from banksman.ml.scoring.tally import Tally
 from banksman.ml.training.from_files import routes_if_better
 from banksman.ml.training.hmm import fit_hmm
 from banksman.ml.training.mixture import fit_mixture

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from banksman.ml.times import utc_text
+from banksman.core.times import utc_text
 from benchmarks.common import print_table
 from tests.support.stack import BANKSMAN, Site, Stack, clean_environment, lon_lat
 

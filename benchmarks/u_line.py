@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.arima_process import ArmaProcess
 
+from banksman.core.playback import moments
+from banksman.formats.places import lay_out
 from banksman.ml.evaluation.displacement import displacement
 from banksman.ml.evaluation.experiment import Experiment
 from banksman.ml.forecasters.floors.straight_on import FloorForecaster
 from banksman.ml.forecasters.interface import Forecasts
 from banksman.ml.forecasters.settings import EaDdSettings
-from banksman.ml.playback import moments
-from banksman.ml.recording import lay_out
 from banksman.ml.training.from_files import train
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate

@@ -6,8 +6,8 @@ import shapely
 from scipy.optimize import minimize_scalar
 
 from banksman.camera.survey import Lens, Survey
-from banksman.ml.arrays import Flags, Floats, Points, from_xy, to_xy
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Flags, Floats, Points, from_xy, to_xy
 
 # A point that misses by both of these is a mistake, and no slip of the mouse or the tape.
 _MISTAKE_M = 1.0

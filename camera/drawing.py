@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from banksman.camera.calibration import Calibration
 from banksman.camera.pictures import Picture, size_of
 from banksman.camera.watching import Fix
-from banksman.ml.arrays import Points, from_xy, to_xy
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Points, from_xy, to_xy
 
 Colour = tuple[int, int, int]
 _GRID, _POINT, _WATCHED = (80, 230, 255), (255, 230, 0), (255, 110, 255)

@@ -11,7 +11,7 @@ import requests
 
 from banksman.camera.newest import Newest
 from banksman.camera.watching import Fix
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 _log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 _log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from banksman.camera.detectors.interface import Sighting
 from banksman.camera.likeness import NO_COLOURS
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 _NEW_COLOURS_SHARE = 0.1
 _VELOCITY_SETTLES_S = 0.5

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from banksman.camera.pictures import Picture
-from banksman.ml.arrays import Floats, Points
+from banksman.core.geometry.arrays import Floats, Points
 
 _BANDS, _BAND_PX, _LEVELS = 4, 12, 6
 NO_COLOURS = np.full(_BANDS * _LEVELS**3, np.nan)

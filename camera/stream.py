@@ -15,7 +15,7 @@ import av
 from banksman.camera.newest import Newest
 from banksman.camera.pictures import BlindError, Frame, Picture
 from banksman.camera.video import VideoFile, thinned, upright
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 _log = logging.getLogger(__name__)
 

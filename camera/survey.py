@@ -10,10 +10,10 @@ import shapely
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from banksman.ml.arrays import Points, from_xy, to_xy
-from banksman.ml.errors import InputError
-from banksman.ml.files.text import decode, read_bytes
-from banksman.ml.validation import convert
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Points, from_xy, to_xy
+from banksman.core.validation import convert
+from banksman.formats.text import decode, read_bytes
 
 Number = Annotated[float, Meta(ge=-1e8, le=1e8)]
 Pair = tuple[Number, Number]

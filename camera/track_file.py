@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TextIO
 
 from banksman.camera.watching import Fix
-from banksman.ml.errors import InputError
-from banksman.ml.files.csv_output import as_text, replacing
+from banksman.core.errors import InputError
+from banksman.formats.csv_output import as_text, replacing
 
 _HEADER = "track,t,x,y,kind,accuracy\n"
 Write = Callable[[Sequence[Fix]], None]

@@ -16,7 +16,7 @@ from banksman.camera.identity import Identity
 from banksman.camera.likeness import NO_COLOURS, Looks, colours_in, likeness
 from banksman.camera.overhead.parting import part
 from banksman.camera.pictures import BlindError, Frame, size_of
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 # One who is out of sight is reported where expected for a moment, and keeps the name for longer.
 _REPORTED_FOR_S = 0.35

@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 
 from banksman.camera.pictures import Frame, Picture, size_of
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 _log = logging.getLogger(__name__)
 _MILLISECONDS = Fraction(1, 1000)

@@ -12,8 +12,8 @@ from banksman.camera.detectors.interface import Detector, Sighting, kind_of
 from banksman.camera.pictures import BlindError, Frame, size_of
 from banksman.camera.survey import Survey
 from banksman.camera.tracking import Followed, Tracker
-from banksman.ml.errors import blaming
-from banksman.ml.reports import Kind
+from banksman.core.errors import blaming
+from banksman.core.tracking.fixes import Kind
 
 _log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from banksman.cli import backups, camera, evaluate, files, service, simulate, train
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 _YOUNG_OBJECTS = 50_000
 

@@ -13,7 +13,7 @@ import click
 
 from banksman.cli import options
 from banksman.cli.options import FILE, FOLDER, NEW_FILE
-from banksman.ml.errors import InputError, blaming
+from banksman.core.errors import InputError, blaming
 
 if TYPE_CHECKING:
     from banksman.camera.gateway import Alarm

@@ -37,12 +37,12 @@ def evaluate(
     """Compare models on tracks: forecast error, precision and recall, and what a worker feels."""
     from msgspec.structs import replace
 
+    from banksman.formats.hazards import read_hazards
+    from banksman.formats.toml_settings import read_toml
     from banksman.ml.evaluation.experiment import Experiment
     from banksman.ml.evaluation.exports import exporting
     from banksman.ml.evaluation.setup import set_up
     from banksman.ml.evaluation.tables import as_text, tables
-    from banksman.ml.files.hazards import read_hazards
-    from banksman.ml.files.toml_settings import read_toml
 
     if {path.resolve() for path in training} & {path.resolve() for path in tracks}:
         raise click.UsageError("A file given to --train cannot be scored too: use a [split].")

@@ -8,7 +8,7 @@ import click
 
 from banksman.cli import options
 from banksman.cli.options import FILE, NEW_FILE
-from banksman.ml.times import time_zone
+from banksman.core.times import time_zone
 
 
 @click.command()
@@ -16,7 +16,7 @@ from banksman.ml.times import time_zone
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def inspect(file: Path, as_json: bool) -> None:
     """Show what a track file holds, as Banksman reads it."""
-    from banksman.ml.files.tracks import read_tracks
+    from banksman.formats.tracks import read_tracks
 
     summary = read_tracks(file).summary()
     if as_json:
@@ -34,7 +34,7 @@ def inspect(file: Path, as_json: bool) -> None:
 @click.option("--output", type=NEW_FILE, required=True, help="The CSV file to write.")
 def predict(tracks: Path, obstacles: Path | None, model: str | None, output: Path) -> None:
     """Forecast each fix's next seconds, from its past only."""
-    from banksman.ml.files.results import write_predictions
+    from banksman.formats.results import write_predictions
 
     read = options.read_tracks([tracks], (), obstacles)
     forecaster = options.load_model(model, read.on_floor)
@@ -60,8 +60,8 @@ def replay(
     output: Path,
 ) -> None:
     """Give the alerts that tracks would have raised, a row for each stretch at one level."""
-    from banksman.ml.files.hazards import read_hazards
-    from banksman.ml.files.results import write_replay
+    from banksman.formats.hazards import read_hazards
+    from banksman.formats.results import write_replay
 
     read = options.read_tracks(tracks, machines, obstacles)
     forecaster = options.load_model(model, read.on_floor)

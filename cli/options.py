@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from banksman.ml.files.tracks import Tracks
-    from banksman.ml.forecasters.interface import Forecaster
+    from banksman.core.tracking.forecaster import Forecaster
+    from banksman.formats.tracks import Tracks
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -30,8 +30,8 @@ def read_tracks(
     tracks: Sequence[Path], machines: Sequence[Path] = (), obstacles: Path | None = None
 ) -> "Tracks":
     """All on one clock."""
-    from banksman.ml.files.hazards import read_obstacles
-    from banksman.ml.files.tracks import read_together
+    from banksman.formats.hazards import read_obstacles
+    from banksman.formats.tracks import read_together
 
     read = read_together(tracks, machines)
     return replace(read, obstacles=read_obstacles(obstacles, read.on_floor))

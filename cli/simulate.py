@@ -41,8 +41,8 @@ def simulate(
     """
     import asyncio
 
-    from banksman.ml.files.hazards import read_hazards
-    from banksman.ml.files.tracks import read_tracks
+    from banksman.formats.hazards import read_hazards
+    from banksman.formats.tracks import read_tracks
     from banksman.simulator import simulation
     from banksman.simulator.named_rules import NO_RULES
     from banksman.simulator.phones import play_against

@@ -45,9 +45,9 @@ def train(
     """Fit a model to tracks. Each file is a recording of its own, unless there are --machines."""
     from msgspec.structs import replace
 
+    from banksman.formats.toml_settings import read_toml
+    from banksman.formats.tracks import require_one_kind_of_place
     from banksman.ml.evaluation.experiment import Experiment
-    from banksman.ml.files.toml_settings import read_toml
-    from banksman.ml.files.tracks import require_one_kind_of_place
     from banksman.ml.training import from_files
 
     settings = read_toml(experiment, Experiment) if experiment else Experiment()

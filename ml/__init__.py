@@ -1,1 +1,1 @@
-"""The core, in metres and seconds. It knows no web framework, queue, database or wall clock."""
+"""What learns, forecasts or scores."""

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 from msgspec.structs import replace
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from banksman.server.settings import Settings
 
 _VALID_FOR = timedelta(days=365)

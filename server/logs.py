@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 
-from banksman.ml.times import utc_text
+from banksman.core.times import utc_text
 
 
 class _JsonFormatter(logging.Formatter):

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 import msgspec
 from msgspec import Meta, Struct
 
-from banksman.ml.errors import InputError
-from banksman.ml.validation import convert
+from banksman.core.errors import InputError
+from banksman.core.validation import convert
 
 # Each request that waits for its verdict holds one.
 WEB_THREADS = 256

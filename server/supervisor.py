@@ -13,7 +13,7 @@ import urllib.request
 from contextlib import suppress
 from typing import Self
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from banksman.server.logs import log_as_service
 from banksman.server.roles import ROLE_NAMES
 from banksman.server.settings import Settings

@@ -7,8 +7,8 @@ from itertools import count, cycle
 import numpy as np
 import shapely
 
-from banksman.ml.arrays import Points
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Points
 from banksman.simulator.motion import drift, white_noise
 from banksman.simulator.scenario import Crossing, Line, as_points
 

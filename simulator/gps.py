@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from banksman.ml.arrays import Flags, Floats, Points
+from banksman.core.geometry.arrays import Flags, Floats, Points
 from banksman.simulator.motion import drift, white_noise
 from banksman.simulator.scenario import Gps
 

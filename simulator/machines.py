@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from banksman.ml.arrays import Points, unit
+from banksman.core.geometry.arrays import Points, unit
 from banksman.simulator.motion import travel, white_noise
 from banksman.simulator.scenario import Fleet, as_points
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
-from banksman.ml.arrays import Floats, Points
+from banksman.core.geometry.arrays import Floats, Points
 
 _SPACING_M = 0.25
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from banksman.ml.hazard_spec import AreaSpec
-from banksman.ml.recording import Recording
-from banksman.ml.rules import Ride, SiteRules
+from banksman.core.recording import Recording
+from banksman.core.site.hazard_spec import AreaSpec
+from banksman.core.site.rules import Ride, SiteRules
 
 
 class NamedRules(NamedTuple):

@@ -11,10 +11,10 @@ from scipy.interpolate import PchipInterpolator
 from banksman.camera.drawing import save_picture
 from banksman.camera.pictures import Frame, Picture
 from banksman.camera.video import writing_video
-from banksman.ml.arrays import Floats, Points, from_xy, to_xy, unit
-from banksman.ml.errors import InputError
-from banksman.ml.files.csv_output import as_text, write_csv
-from banksman.ml.frame import SiteFrame
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Floats, Points, from_xy, to_xy, unit
+from banksman.core.geometry.frame import SiteFrame
+from banksman.formats.csv_output import as_text, write_csv
 from banksman.simulator.scenario import Scenario
 from banksman.simulator.simulation import simulate
 

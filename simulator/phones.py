@@ -13,9 +13,9 @@ import aiohttp
 import numpy as np
 import pandas as pd
 
-from banksman.ml.errors import InputError
-from banksman.ml.files.tracks import Tracks
-from banksman.ml.hazard_spec import HazardSpec, to_feature
+from banksman.core.errors import InputError
+from banksman.core.site.hazard_spec import HazardSpec, to_feature
+from banksman.formats.tracks import Tracks
 from banksman.simulator.gateway import OnAlert, play_gateway
 from banksman.simulator.named_rules import NO_RULES, NamedRules
 

@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from banksman.ml.arrays import Points, from_xy
-from banksman.ml.errors import InputError
-from banksman.ml.files.toml_settings import read_toml
-from banksman.ml.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, AppliesTo
-from banksman.ml.rules import AreaKind, Shield
-from banksman.ml.validation import Latitude, Longitude, Name
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Points, from_xy
+from banksman.core.site.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, AppliesTo
+from banksman.core.site.rules import AreaKind, Shield
+from banksman.core.validation import Latitude, Longitude, Name
+from banksman.formats.toml_settings import read_toml
 
 _BUILT_IN = Path(__file__).parent / "scenarios"
 MAX_FIXES = 20_000_000

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from banksman.ml.arrays import Points
-from banksman.ml.errors import blaming
-from banksman.ml.files.clock import Clock
-from banksman.ml.files.csv_output import as_text, replacing
-from banksman.ml.files.tracks import Tracks, in_order
-from banksman.ml.frame import FLOOR, SiteFrame, compass_bearing_deg
-from banksman.ml.geojson import Geometry
-from banksman.ml.hazard_spec import HazardSpec, parse_area, parse_feature, to_feature
-from banksman.ml.playback import Progress
-from banksman.ml.reports import ACCURACY_PER_SIGMA
+from banksman.core.errors import blaming
+from banksman.core.geometry.arrays import Points
+from banksman.core.geometry.frame import FLOOR, SiteFrame, compass_bearing_deg
+from banksman.core.geometry.geojson import Geometry
+from banksman.core.playback import Progress
+from banksman.core.site.hazard_spec import HazardSpec, parse_area, parse_feature, to_feature
+from banksman.core.tracking.fixes import ACCURACY_PER_SIGMA
+from banksman.formats.clock import Clock
+from banksman.formats.csv_output import as_text, replacing
+from banksman.formats.tracks import Tracks, in_order
 from banksman.simulator import floors, gps
 from banksman.simulator.machines import drive
 from banksman.simulator.motion import white_noise

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 from scipy.sparse.csgraph import shortest_path
 
-from banksman.ml.arrays import Points, from_xy, to_xy
-from banksman.ml.hazards import Hazard
+from banksman.core.geometry.arrays import Points, from_xy, to_xy
+from banksman.core.site.hazards import Hazard
 from banksman.simulator.scenario import Corners, as_points
 
 

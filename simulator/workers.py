@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from banksman.ml.arrays import Floats, Points
+from banksman.core.geometry.arrays import Floats, Points
 from banksman.simulator.motion import drift, travel
 from banksman.simulator.scenario import Area, Crew, as_points
 from banksman.simulator.ways import Ways

@@ -15,7 +15,7 @@ from flask import Flask, request
 from sklearn.cluster import KMeans
 from sqlalchemy import orm
 
-from banksman.ml.arrays import to_xy
+from banksman.core.geometry.arrays import to_xy
 from banksman.ml.forecasters.catalogue import by_name
 from banksman.ml.forecasters.hmm import normalise
 from benchmarks.crowd import FRAME

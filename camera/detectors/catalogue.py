@@ -7,7 +7,7 @@ from banksman.camera.detectors.detr import DEFAULT_NAME, Detr
 from banksman.camera.detectors.interface import Detector, NetworkSettings
 from banksman.camera.detectors.yolo import Yolo
 from banksman.camera.overhead.detector import OverheadDetector
-from banksman.ml.errors import InputError, blaming
+from banksman.core.errors import InputError, blaming
 from banksman.ml.forecasters.model_file import ModelFile
 
 

@@ -16,8 +16,8 @@ from banksman.camera.detectors.detr_graph import build_graph, place_codes
 from banksman.camera.detectors.interface import NetworkSettings, Sighting
 from banksman.camera.detectors.networks import Classes, corners, open_session
 from banksman.camera.pictures import Frame, Picture, size_of
-from banksman.ml.arrays import Floats
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Floats
 
 _log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 _WIDTH, _HEADS = 256, 8
 _RESNET = "model.backbone.conv_encoder.model"

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
 from banksman.camera.pictures import Frame
-from banksman.ml.arrays import Floats
-from banksman.ml.reports import Kind
+from banksman.core.geometry.arrays import Floats
+from banksman.core.tracking.fixes import Kind
 
 WORKER = "worker"
 _PEOPLE = {WORKER, "workers", "person", "people", "pedestrian", "human"}

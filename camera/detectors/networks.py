@@ -8,8 +8,8 @@ import numpy as np
 import onnxruntime
 
 from banksman.camera.detectors.interface import WORKER, Sighting, category_of
-from banksman.ml.arrays import Floats, Integers
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Floats, Integers
 
 # As a share of the score that starts a track.
 _DOUBTFUL_FROM = 0.7

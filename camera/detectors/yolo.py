@@ -10,7 +10,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as onnx_errors
 from banksman.camera.detectors.interface import NetworkSettings, Sighting
 from banksman.camera.detectors.networks import Classes, corners, open_session
 from banksman.camera.pictures import Frame, size_of
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 _USUAL_SIDE_PX = 640
 _PADDING = 114

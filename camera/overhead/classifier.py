@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from banksman.camera.overhead.descriptor import RAYS, with_variants
-from banksman.ml.arrays import Flags, Floats
+from banksman.core.geometry.arrays import Flags, Floats
 
 _EXAMPLES_A_CATEGORY = 120
 # A shape is clear if it is this near an example, in the root mean square of its rays...

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from banksman.camera.pictures import Mask
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 RAYS = 36
 _TURNS = np.exp(2j * np.pi * np.arange(RAYS) / RAYS)

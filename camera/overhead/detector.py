@@ -10,7 +10,7 @@ from banksman.camera.overhead.classifier import ShapeClassifier
 from banksman.camera.overhead.descriptor import RAYS, describe
 from banksman.camera.overhead.regions import Floor
 from banksman.camera.pictures import Frame, Picture, size_of
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from banksman.ml.forecasters.model_file import ModelFile
 
 _MODEL = "overhead-shapes"

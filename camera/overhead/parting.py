@@ -7,7 +7,7 @@ import numpy as np
 import supervision
 
 from banksman.camera.detectors.interface import Sighting
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 # The sizes of one thing's boxes differ by less than this factor.
 _SAME_SIZE = 1.6

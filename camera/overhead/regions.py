@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from banksman.camera.pictures import BlindError, Mask, Picture
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 # In steps of a byte, on any colour: above a sensor's noise and a codec's ringing.
 _DIFFERS_BY = 24

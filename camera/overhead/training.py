@@ -15,11 +15,11 @@ from banksman.camera.overhead.detector import OverheadDetector
 from banksman.camera.overhead.regions import Floor, Region
 from banksman.camera.pictures import BlindError, Picture, size_of
 from banksman.camera.video import VideoFile
-from banksman.ml.errors import InputError, blaming
-from banksman.ml.files.csv_table import CsvTable
-from banksman.ml.files.text import decode, read_bytes
-from banksman.ml.files.track_csv import with_numbers
-from banksman.ml.validation import Name, convert
+from banksman.core.errors import InputError, blaming
+from banksman.core.validation import Name, convert
+from banksman.formats.csv_table import CsvTable
+from banksman.formats.text import decode, read_bytes
+from banksman.formats.track_csv import with_numbers
 
 _ALIASES = {
     "clip": "clip video file",

@@ -7,11 +7,15 @@ from typing import Any
 
 import msgspec
 
-from banksman.ml.engine.risk import NO_RISK_FACTOR, RiskSettings, RiskStep
+from banksman.core.alerting.risk import NO_RISK_FACTOR, RiskSettings, RiskStep
+from banksman.core.playback import Progress
+from banksman.core.site.hazards import Sensitivity
+from banksman.formats.tracks import Tracks
 from banksman.ml.evaluation.displacement import displacement
 from banksman.ml.evaluation.experiment import Experiment
 from banksman.ml.evaluation.forecast_errors import measure_errors, percentile_95_m, summarise_errors
 from banksman.ml.evaluation.intervals import Resampler
+from banksman.ml.evaluation.scoring.tally import Tally
 from banksman.ml.evaluation.trial import (
     Place,
     Trial,
@@ -20,11 +24,7 @@ from banksman.ml.evaluation.trial import (
     run_trial,
     tune_fence,
 )
-from banksman.ml.files.tracks import Tracks
 from banksman.ml.forecasters.interface import Forecaster
-from banksman.ml.hazards import Sensitivity
-from banksman.ml.playback import Progress
-from banksman.ml.scoring.tally import Tally
 
 _FENCE_CURVE_SHARES = [0.25, 0.5, 0.75, 1.0, 1.25, 1.5]
 _OTHER_SENSITIVITIES: list[Sensitivity] = ["low", "high"]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
+from banksman.formats.places import lay_out
+from banksman.formats.tracks import Tracks
 from banksman.ml.evaluation.forecast_errors import measure_errors
-from banksman.ml.files.tracks import Tracks
 from banksman.ml.forecasters.interface import Forecaster
-from banksman.ml.recording import lay_out
 
 USUAL_OBSERVED_S = 2.8  # eight points, 0.4 s apart
 

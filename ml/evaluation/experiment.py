@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from banksman.ml.engine.risk import RiskSettings
+from banksman.core.alerting.risk import RiskSettings
+from banksman.core.site.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, FLOOR_BUFFER_M
 from banksman.ml.forecasters.settings import (
     EaDdSettings,
     HmmSettings,
@@ -13,7 +14,6 @@ from banksman.ml.forecasters.settings import (
     PolynomialSettings,
     TransformerSettings,
 )
-from banksman.ml.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, FLOOR_BUFFER_M
 
 Positive = Annotated[float, Meta(gt=0, le=500)]
 

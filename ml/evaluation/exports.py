@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from banksman.ml.engine.risk import RiskStep
+from banksman.core.alerting.risk import RiskStep
+from banksman.core.playback import Progress
+from banksman.formats.csv_output import as_text, replacing, write_csv
 from banksman.ml.evaluation import paper_figures
 from banksman.ml.evaluation.comparison import Comparison, Results
 from banksman.ml.evaluation.report import report_html
-from banksman.ml.files.csv_output import as_text, replacing, write_csv
 from banksman.ml.forecasters.hmm import SegmentHmm
-from banksman.ml.playback import Progress
 
 _STATISTICS = ["mean_x", "mean_y", "variance_x", "variance_y", "covariance_xy"]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import shapely
 
-from banksman.ml.arrays import Flags, Floats, Integers, to_xy
-from banksman.ml.believed import Believed, believed_tracks
-from banksman.ml.engine.presence import LOST_AFTER_S
-from banksman.ml.hazards import Hazard
-from banksman.ml.recording import Recording
-from banksman.ml.scoring.episode_scorer import PairKey
-from banksman.ml.scoring.episodes import PairStory, Span
+from banksman.core.geometry.arrays import Flags, Floats, Integers, to_xy
+from banksman.core.operations.presence import LOST_AFTER_S
+from banksman.core.recording import Recording
+from banksman.core.site.hazards import Hazard
+from banksman.ml.evaluation.scoring.episode_scorer import PairKey
+from banksman.ml.evaluation.scoring.episodes import PairStory, Span
+from banksman.ml.training.clean_tracks import Believed, believed_tracks
 
 CLEARS_FURTHER_OUT_M = 2.0
 Visits = Mapping[PairKey, Sequence[Span]]

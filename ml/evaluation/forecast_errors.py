@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from banksman.ml.arrays import Floats, Integers
+from banksman.core.geometry.arrays import Floats, Integers
+from banksman.core.playback import Progress, moments
+from banksman.core.recording import Recording
+from banksman.core.tracking.whereabouts import Whereabouts
 from banksman.ml.evaluation.intervals import BLOCK_S, Resampler
 from banksman.ml.forecasters.interface import Forecaster
-from banksman.ml.playback import Progress, moments
-from banksman.ml.recording import Recording
-from banksman.ml.scoring.whereabouts import Whereabouts
 
 # Each bin is 4% wider than the last. They serve only the percentile's interval.
 _BIN_EDGES_M = np.append(0.0, np.geomspace(0.05, 1000, 250))

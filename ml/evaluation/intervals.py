@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 BLOCK_S = 60.0
 ENOUGH_TRACKS = 10

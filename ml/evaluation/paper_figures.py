@@ -7,10 +7,10 @@ import shapely
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from banksman.ml.believed import regular_runs
+from banksman.core.recording import Recording
 from banksman.ml.evaluation.comparison import Comparison, Results
 from banksman.ml.forecasters.hmm import SegmentHmm, normalise, section_chains
-from banksman.ml.recording import Recording
+from banksman.ml.training.clean_tracks import regular_runs
 
 _SECTIONS_DRAWN = 150
 _TRACKS_DRAWN = 12

@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 
 from banksman.ml.evaluation.comparison import Results
 from banksman.ml.evaluation.paper_figures import draw_rate, literal, new_figure
+from banksman.ml.evaluation.scoring.episodes import CAUGHT_LEAD_S
+from banksman.ml.evaluation.scoring.forecast_scorer import CALIBRATED_AT_S
 from banksman.ml.evaluation.tables import (
     TRUTH_NAMES,
     Table,
@@ -22,8 +24,6 @@ from banksman.ml.evaluation.tables import (
     horizon_table,
     whole_windows_table,
 )
-from banksman.ml.scoring.episodes import CAUGHT_LEAD_S
-from banksman.ml.scoring.forecast_scorer import CALIBRATED_AT_S
 
 _DRAWN = ["against", "whole_windows"]
 

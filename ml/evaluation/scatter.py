@@ -6,10 +6,10 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from banksman.ml.arrays import to_xy
+from banksman.core.geometry.arrays import to_xy
+from banksman.core.recording import Recording
+from banksman.core.site.hazards import Hazard
 from banksman.ml.evaluation.experiment import Scatter
-from banksman.ml.hazards import Hazard
-from banksman.ml.recording import Recording
 
 
 def with_scattered_hazards(recording: Recording, scatter: Scatter, seed: int) -> Recording:

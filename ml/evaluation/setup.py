@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.site.hazard_spec import HazardSpec
+from banksman.formats.places import lay_out, with_fixes_of
+from banksman.formats.tracks import Tracks
 from banksman.ml.evaluation.comparison import Comparison
 from banksman.ml.evaluation.experiment import FLOOR_SCATTER, Experiment, Scatter
 from banksman.ml.evaluation.scatter import with_scattered_hazards
 from banksman.ml.evaluation.split import split_by_person
 from banksman.ml.evaluation.trial import Place
-from banksman.ml.files.tracks import Tracks
 from banksman.ml.forecasters.catalogue import (
     DEFAULT_MODEL,
     FLOOR_MODEL_NAMES,
@@ -20,8 +22,6 @@ from banksman.ml.forecasters.catalogue import (
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.forecasters.polynomial import PolynomialRegression
 from banksman.ml.forecasters.settings import HmmSettings, MixtureSettings
-from banksman.ml.hazard_spec import HazardSpec
-from banksman.ml.recording import lay_out
 from banksman.ml.training.from_files import train
 
 USUAL_MODELS = (DEFAULT_MODEL, "hmm", "polynomial", "constant-velocity", "kalman")
@@ -72,7 +72,7 @@ def places_of(
         return [Place(recording) for recording in recordings]
     if missing := set(tracks.fixes["track"]) - set(truth.fixes["track"]):
         raise InputError(f"the true positions have no track called {min(missing)!r}")
-    return [Place(recording, recording.with_fixes_of(truth)) for recording in recordings]
+    return [Place(recording, with_fixes_of(recording, truth)) for recording in recordings]
 
 
 def _model(

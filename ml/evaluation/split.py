@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.formats.tracks import Tracks
 from banksman.ml.evaluation.experiment import Split
-from banksman.ml.files.tracks import Tracks
 
 
 def split_by_person(tracks: Tracks, split: Split, seed: int) -> tuple[Tracks | None, Tracks]:

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from banksman.ml.arrays import Floats
-from banksman.ml.engine.core import Engine
-from banksman.ml.engine.risk import RiskSettings, RiskStep
+from banksman.core.alerting.risk import RiskSettings, RiskStep
+from banksman.core.geometry.arrays import Floats
+from banksman.core.monitor import Engine
+from banksman.core.playback import Progress, play
+from banksman.core.recording import Recording
+from banksman.core.site.hazards import Sensitivity
+from banksman.core.tracking.whereabouts import Whereabouts
 from banksman.ml.evaluation.fence import CLEARS_FURTHER_OUT_M, Clearances, Visits
 from banksman.ml.evaluation.intervals import BLOCK_S
+from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer, PairKey
+from banksman.ml.evaluation.scoring.episodes import Span
+from banksman.ml.evaluation.scoring.forecast_scorer import ForecastScorer
+from banksman.ml.evaluation.scoring.ledger import Ledger
 from banksman.ml.forecasters.interface import Forecaster
-from banksman.ml.hazards import Sensitivity
-from banksman.ml.playback import Progress, play
-from banksman.ml.recording import Recording
-from banksman.ml.scoring.episode_scorer import EpisodeScorer, PairKey
-from banksman.ml.scoring.episodes import Span
-from banksman.ml.scoring.forecast_scorer import ForecastScorer
-from banksman.ml.scoring.ledger import Ledger
-from banksman.ml.scoring.whereabouts import Whereabouts
 
 # The two kinds of truth: a recording's own later fixes, and a simulator's true positions.
 FIXES, TRUE_POSITIONS = "fixes", "true_positions"

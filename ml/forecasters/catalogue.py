@@ -4,8 +4,8 @@ import pkgutil
 from importlib import resources
 from pathlib import Path
 
-from banksman.ml.errors import InputError, blaming
-from banksman.ml.files.text import read_bytes
+from banksman.core.errors import InputError, blaming
+from banksman.formats.text import read_bytes
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.forecasters.model_file import ModelFile
 

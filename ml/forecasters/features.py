@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from banksman.ml.arrays import Floats, Points, unit
+from banksman.core.geometry.arrays import Floats, Points, unit
 from banksman.ml.forecasters.interface import Histories
 
 HISTORY_STEPS = 31

@@ -9,8 +9,8 @@ from hmmlearn.stats import log_multivariate_normal_density
 from scipy.linalg import block_diag
 from sklearn.cluster import KMeans
 
-from banksman.ml.arrays import Floats, Points, to_xy, unit
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Floats, Points, to_xy, unit
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
 from banksman.ml.forecasters.model_file import ModelFile
 from banksman.ml.forecasters.settings import HmmSettings

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from banksman.ml.arrays import Points
+from banksman.core.geometry.arrays import Points
 from banksman.ml.forecasters import mixture_head
 from banksman.ml.forecasters.features import HISTORY_STEPS, Described, describe
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from banksman.ml.arrays import Floats, Points
+from banksman.core.geometry.arrays import Floats, Points
 from banksman.ml.forecasters.interface import Forecasts
 
 HORIZONS = 10

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 FORMAT_VERSION = 1
 

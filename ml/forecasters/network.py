@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 
 
 class Network:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import shapely
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.frame import SiteFrame
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
-from banksman.ml.frame import SiteFrame
 
 
 def names_a_class(model: str) -> bool:

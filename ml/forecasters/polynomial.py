@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
 
 

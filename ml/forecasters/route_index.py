@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from banksman.ml.arrays import Flags, Floats, Integers, Points, unit
+from banksman.core.geometry.arrays import Flags, Floats, Integers, Points, unit
 from banksman.ml.forecasters.interface import Histories
 
 NEIGHBOURS = 16

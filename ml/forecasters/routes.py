@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from banksman.ml.arrays import Floats, Points, unit
+from banksman.core.geometry.arrays import Floats, Points, unit
+from banksman.core.geometry.frame import SiteFrame
 from banksman.ml.forecasters import mixture_head
 from banksman.ml.forecasters.features import Described, describe
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
@@ -14,7 +15,6 @@ from banksman.ml.forecasters.mixture import MixtureNetwork
 from banksman.ml.forecasters.model_file import ModelFile
 from banksman.ml.forecasters.network import Network
 from banksman.ml.forecasters.route_index import FAMILIAR_WITHIN_M, MOVING_MPS, RouteIndex, pace_mps
-from banksman.ml.frame import SiteFrame
 
 ROUTE_PATHS = 2
 # However well worn a route is, the general paths keep this much weight. It is enough to warn the

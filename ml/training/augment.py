@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from banksman.ml.arrays import Floats, Points, unit
+from banksman.core.geometry.arrays import Floats, Points, unit
 from banksman.ml.forecasters.interface import Histories
 
 _NOISY_SHARE = 0.55

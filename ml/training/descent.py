@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 from banksman.ml.forecasters.mixture_head import LOG_SPREAD_RANGE, REACH, softmax, split
 from banksman.ml.forecasters.network import Network
 

@@ -6,9 +6,12 @@ from importlib.util import find_spec
 
 from msgspec.structs import replace
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.playback import Progress
+from banksman.core.recording import Recording
+from banksman.formats.places import lay_out
+from banksman.formats.tracks import Tracks
 from banksman.ml.evaluation.experiment import Experiment
-from banksman.ml.files.tracks import Tracks
 from banksman.ml.forecasters.catalogue import (
     NETWORK_NAMES,
     by_name,
@@ -21,8 +24,6 @@ from banksman.ml.forecasters.hmm import SegmentHmm
 from banksman.ml.forecasters.interface import Forecaster
 from banksman.ml.forecasters.mixture import MixtureNetwork
 from banksman.ml.forecasters.routes import RouteForecaster
-from banksman.ml.playback import Progress
-from banksman.ml.recording import Recording, lay_out
 from banksman.ml.training.floors.lag_tree import candidates, fit_lag_tree
 from banksman.ml.training.hmm import fit_hmm
 from banksman.ml.training.mixture import fit_mixture

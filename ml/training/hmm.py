@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from banksman.ml.believed import regular_runs
+from banksman.core.recording import Recording
 from banksman.ml.forecasters.hmm import SegmentHmm
 from banksman.ml.forecasters.settings import HmmSettings
-from banksman.ml.recording import Recording
+from banksman.ml.training.clean_tracks import regular_runs
 
 
 def fit_hmm(recordings: Sequence[Recording], settings: HmmSettings, seed: int) -> SegmentHmm:

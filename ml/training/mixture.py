@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.playback import Progress
+from banksman.core.recording import Recording
 from banksman.ml.forecasters import mixture_head
 from banksman.ml.forecasters.features import describe
 from banksman.ml.forecasters.mixture import MixtureNetwork, base_path
 from banksman.ml.forecasters.network import Network
 from banksman.ml.forecasters.settings import MixtureSettings
-from banksman.ml.playback import Progress
-from banksman.ml.recording import Recording
 from banksman.ml.training.augment import augment
 from banksman.ml.training.descent import BATCH, Examples, descend, shuffled_batches
 from banksman.ml.training.windows import Windows, window_batches

@@ -5,15 +5,15 @@ from itertools import chain, count
 
 import numpy as np
 
-from banksman.ml.arrays import Flags
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Flags
+from banksman.core.geometry.frame import SiteFrame
 from banksman.ml.forecasters import mixture_head
 from banksman.ml.forecasters.features import describe
 from banksman.ml.forecasters.mixture import MixtureNetwork
 from banksman.ml.forecasters.network import Network
 from banksman.ml.forecasters.route_index import RouteIndex, keys_of, pace_mps
 from banksman.ml.forecasters.routes import ROUTE_PATHS, RouteForecaster, situate
-from banksman.ml.frame import SiteFrame
 from banksman.ml.training.descent import BATCH, Examples, descend, shuffled_batches
 from banksman.ml.training.windows import Windows
 

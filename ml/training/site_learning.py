@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from banksman.ml.arrays import Floats
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Floats
+from banksman.core.recording import Recording
 from banksman.ml.forecasters.catalogue import by_name
 from banksman.ml.forecasters.floors.lag_tree import LagTree
 from banksman.ml.forecasters.floors.straight_on import SmoothedVelocity
@@ -16,7 +17,6 @@ from banksman.ml.forecasters.mixture import MixtureNetwork
 from banksman.ml.forecasters.route_index import MOVING_MPS, pace_mps
 from banksman.ml.forecasters.routes import RouteForecaster
 from banksman.ml.forecasters.settings import LagTreeSettings
-from banksman.ml.recording import Recording
 from banksman.ml.training.floors.examples import examples_of
 from banksman.ml.training.floors.lag_tree import fit_lag_tree, timing_for
 from banksman.ml.training.routes import APART_S, fit_routes

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from banksman.ml.arrays import Floats, Integers, Points
+from banksman.core.geometry.arrays import Floats, Integers, Points
+from banksman.core.playback import moments
+from banksman.core.recording import Recording
 from banksman.ml.forecasters.interface import Forecaster, Histories
-from banksman.ml.playback import moments
-from banksman.ml.recording import Recording
 
 
 class Windows(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from banksman.ml.reports import LIVE_FOR_S
+from banksman.core.tracking.fixes import LIVE_FOR_S
 
 _STEADY_FOR_S = 10.0
 _STEADY_WITHIN_S = 1.5

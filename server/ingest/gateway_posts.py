@@ -4,9 +4,9 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from banksman.ml.errors import InputError
-from banksman.ml.reports import Kind
-from banksman.ml.validation import Name, convert
+from banksman.core.errors import InputError
+from banksman.core.tracking.fixes import Kind
+from banksman.core.validation import Name, convert
 from banksman.server.ingest.parsing import PostedFix, Rejection, Upload, observe, within_limit
 from banksman.server.storage import gateways
 from banksman.server.storage.database import Database

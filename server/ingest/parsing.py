@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from banksman.ml.errors import InputError
-from banksman.ml.frame import SiteFrame
-from banksman.ml.position import Position
-from banksman.ml.reports import FEED_ACCURACY_M
-from banksman.ml.times import EPOCH_FROM_S, epoch_ticks_per_s
-from banksman.ml.validation import convert
+from banksman.core.errors import InputError
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.geometry.position import Position
+from banksman.core.times import EPOCH_FROM_S, epoch_ticks_per_s
+from banksman.core.tracking.fixes import FEED_ACCURACY_M
+from banksman.core.validation import convert
 from banksman.server.messages import PlannedPath
 
 MAX_BATCH = 10_000

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from haversine import Unit, haversine
 
-from banksman.ml.reports import LIVE_FOR_S
+from banksman.core.tracking.fixes import LIVE_FOR_S
 from banksman.server.ingest.backlog import Backlog
 from banksman.server.ingest.batcher import UNEVALUATED, Batcher, Submission
 from banksman.server.ingest.device_clock import DeviceClock, repair_s

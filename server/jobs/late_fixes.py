@@ -8,16 +8,16 @@ from itertools import groupby
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.ml.arrays import Flags, Floats
-from banksman.ml.engine.alerts import Event
-from banksman.ml.engine.core import Engine
-from banksman.ml.engine.policy import Level
-from banksman.ml.playback import play
-from banksman.ml.reports import LIVE_FOR_S
-from banksman.ml.scoring.episode_scorer import EpisodeScorer
-from banksman.ml.scoring.forecast_scorer import ForecastScorer
-from banksman.ml.scoring.ledger import Ledger
-from banksman.ml.times import utc_moment
+from banksman.core.alerting.alerts import Event
+from banksman.core.alerting.policy import Level
+from banksman.core.geometry.arrays import Flags, Floats
+from banksman.core.monitor import Engine
+from banksman.core.playback import play
+from banksman.core.times import utc_moment
+from banksman.core.tracking.fixes import LIVE_FOR_S
+from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer
+from banksman.ml.evaluation.scoring.forecast_scorer import ForecastScorer
+from banksman.ml.evaluation.scoring.ledger import Ledger
 from banksman.server.storage import alerts, attendance, fixes, late
 from banksman.server.storage.database import Database
 from banksman.server.storage.late import LateSpan

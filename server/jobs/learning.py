@@ -8,12 +8,12 @@ import msgspec
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.ml.engine.risk import RiskSettings
-from banksman.ml.errors import InputError
+from banksman.core.alerting.risk import RiskSettings
+from banksman.core.errors import InputError
+from banksman.core.recording import Recording
+from banksman.core.times import utc_text
+from banksman.core.tracking.forecaster import Forecaster
 from banksman.ml.evaluation.trial import FIXES, Place, run_trial
-from banksman.ml.forecasters.interface import Forecaster
-from banksman.ml.recording import Recording
-from banksman.ml.times import utc_text
 from banksman.ml.training.site_learning import Learnt, hold_contest, learn_floor, learn_routes
 from banksman.server.storage import fixes, learning, models, sites
 from banksman.server.storage.database import Database

@@ -10,8 +10,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from banksman.ml.incidents import Incident
-from banksman.ml.times import utc_text
+from banksman.core.operations.incidents import Incident
+from banksman.core.times import utc_text
 from banksman.server.storage import gateways, incidents, outbox
 from banksman.server.storage.database import Database
 from banksman.server.storage.outbox import Delivery

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from banksman.ml.times import utc_moment
+from banksman.core.times import utc_moment
 from banksman.server.storage import devices, fixes, schema
 from banksman.server.storage.database import Database
 from banksman.server.storage.near_misses import list_near_misses

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from banksman.ml.files.csv_output import as_text
+from banksman.formats.csv_output import as_text
 from banksman.server.review.floor_terms import in_site_terms, titled
 from banksman.server.storage import alerts, attendance, devices, fixes
 from banksman.server.storage.alerts import AlertFilter, StoredAlert

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from banksman.ml.frame import SiteFrame
-from banksman.ml.geojson import in_degrees, in_metres
-from banksman.ml.hazard_spec import AreaSpec, HazardSpec, to_feature
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.geometry.geojson import in_degrees, in_metres
+from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, to_feature
 from banksman.server.storage.hazards import StoredHazard
 
 Feature = dict[str, Any]

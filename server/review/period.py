@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 _USUAL_DAYS = 7
 

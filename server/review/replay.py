@@ -7,8 +7,8 @@ import numpy as np
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.ml.reports import Kind
-from banksman.ml.times import utc_moment
+from banksman.core.times import utc_moment
+from banksman.core.tracking.fixes import Kind
 from banksman.server.review.features import hazard_feature
 from banksman.server.storage import alerts, attendance, devices, fixes, hazards
 from banksman.server.storage.alerts import StoredAlert

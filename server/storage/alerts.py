@@ -8,8 +8,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.ml.engine.alerts import Outcome
-from banksman.ml.engine.exemptions import Exemption
+from banksman.core.alerting.alerts import Outcome
+from banksman.core.alerting.mutes import Exemption
 from banksman.server.messages import LevelName, OpenAlert
 from banksman.server.storage.database import upsert
 from banksman.server.storage.devices import SHOWN_NAME

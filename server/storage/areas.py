@@ -3,7 +3,7 @@
 import msgspec
 import sqlalchemy as sa
 
-from banksman.ml.hazard_spec import AreaSpec
+from banksman.core.site.hazard_spec import AreaSpec
 from banksman.server.storage.schema import areas
 
 

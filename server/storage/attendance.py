@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.ml.shifts import ShiftEvent
-from banksman.ml.times import utc_moment
+from banksman.core.operations.shifts import ShiftEvent
+from banksman.core.times import utc_moment
 from banksman.server.storage.database import add_to_rows, replace_rows
 from banksman.server.storage.rows import all_as
 from banksman.server.storage.schema import coverage_changes, devices, shifts, tracking

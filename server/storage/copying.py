@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from banksman.server.settings import Settings
 from banksman.server.storage import schema
 from banksman.server.storage.database import Database

@@ -9,7 +9,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from banksman.server.settings import Settings
 
 # What a caller sees when the database is down, full or too busy.

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.ml.hazard_spec import HazardSpec
-from banksman.ml.reports import Kind
+from banksman.core.site.hazard_spec import HazardSpec
+from banksman.core.tracking.fixes import Kind
 from banksman.server.storage import hazards
 from banksman.server.storage.database import replace_rows
 from banksman.server.storage.rows import all_as, one_as

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
 from banksman.server.messages import Fix
 from banksman.server.storage.database import replace_rows, upsert
 from banksman.server.storage.schema import devices, fix_blocks, fixes

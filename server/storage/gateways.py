@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.ml.hazard_spec import HazardSpec
-from banksman.ml.reports import Kind
+from banksman.core.site.hazard_spec import HazardSpec
+from banksman.core.tracking.fixes import Kind
 from banksman.server.storage import devices
 from banksman.server.storage.rows import all_as, one_as
 from banksman.server.storage.schema import devices as device_rows

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from banksman.ml.hazard_spec import HazardSpec
+from banksman.core.site.hazard_spec import HazardSpec
 from banksman.server.storage.rows import NotFoundError
 from banksman.server.storage.schema import hazard_versions, hazards, permits, sites
 

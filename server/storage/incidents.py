@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.ml.incidents import Incident, IncidentKind
-from banksman.ml.times import utc_moment
+from banksman.core.operations.incidents import Incident, IncidentKind
+from banksman.core.times import utc_moment
 from banksman.server.storage import outbox
 from banksman.server.storage.devices import SHOWN_NAME
 from banksman.server.storage.hazards import latest_names

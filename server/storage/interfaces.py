@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from banksman.ml.risk_ranking import Meeting, Rating
+from banksman.core.operations.risk_ranking import Meeting, Rating
 from banksman.server.storage.attendance import quarter_of
 from banksman.server.storage.database import add_to_rows, replace_rows
 from banksman.server.storage.schema import areas, interfaces, risk_ratings

@@ -11,7 +11,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from banksman import migrations
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from banksman.server.settings import Settings
 from banksman.server.storage.database import UNAVAILABLE, Database
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from banksman.ml.validation import Value
+from banksman.core.validation import Value
 
 
 class NotFoundError(LookupError):

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.ml.scoring.ledger import Key
-from banksman.ml.scoring.tally import Tally
+from banksman.ml.evaluation.scoring.ledger import Key
+from banksman.ml.evaluation.scoring.tally import Tally
 from banksman.server.storage.database import replace_rows
 from banksman.server.storage.schema import scores
 

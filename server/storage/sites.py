@@ -9,13 +9,13 @@ import msgspec
 import sqlalchemy as sa
 from msgspec import Meta, Struct
 
-from banksman.ml.errors import InputError, blaming
+from banksman.core.errors import InputError, blaming
+from banksman.core.geometry.frame import SiteFrame, frame_at
+from banksman.core.geometry.geojson import Geometry, checked_geometry, reach_m, require_within
+from banksman.core.site.hazard_spec import HazardSpec
+from banksman.core.times import time_zone, utc_moment
+from banksman.core.validation import Latitude, Longitude, Name, Note
 from banksman.ml.forecasters.catalogue import FLOOR_MODEL_NAMES, MODEL_NAMES, default_model
-from banksman.ml.frame import SiteFrame, frame_at
-from banksman.ml.geojson import Geometry, checked_geometry, reach_m, require_within
-from banksman.ml.hazard_spec import HazardSpec
-from banksman.ml.times import time_zone, utc_moment
-from banksman.ml.validation import Latitude, Longitude, Name, Note
 from banksman.server.storage.database import DatabaseTime
 from banksman.server.storage.rows import all_as, one_as
 from banksman.server.storage.schema import learning, leases, site_events, sites

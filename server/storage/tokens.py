@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from banksman.ml.frame import SiteFrame, frame_at
+from banksman.core.geometry.frame import SiteFrame, frame_at
 from banksman.server.storage.schema import codes, devices, sites, tokens
 
 CodeKind = Literal["enrolment", "gate", "set_up"]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 
 Item = TypeVar("Item")
 Moment = Annotated[datetime, Meta(tz=True)]

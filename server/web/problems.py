@@ -7,7 +7,7 @@ from flask import Flask, Response, request
 from msgspec import Struct
 from werkzeug.exceptions import HTTPException
 
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from banksman.server.ingest.batcher import NotStoredError
 from banksman.server.ingest.parsing import Rejection
 from banksman.server.ingest.receiver import MOST_REQUESTS_PER_S, TooManyRequestsError

@@ -10,7 +10,7 @@ from flask import Flask, abort, g, request
 from werkzeug import Response
 from werkzeug.routing import BaseConverter, IntegerConverter
 
-from banksman.ml.validation import convert
+from banksman.core.validation import convert
 from banksman.server.review.floor_terms import in_site_terms
 from banksman.server.storage.users import audit
 from banksman.server.web.access import Access, require_device, require_gateway, require_user

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.ml.engine.alerts import Event
-from banksman.ml.engine.policy import Level
-from banksman.ml.times import utc_moment
+from banksman.core.alerting.alerts import Event
+from banksman.core.alerting.policy import Level
+from banksman.core.times import utc_moment
 from banksman.server.storage.alerts import write_alerts
 from banksman.server.worker.layout import Layout
 

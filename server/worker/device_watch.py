@@ -8,9 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from banksman.ml.engine.outlooks import BEST, POSITION
-from banksman.ml.engine.tracks import Finding
-from banksman.ml.reports import Report
+from banksman.core.tracking.fixes import Report
+from banksman.core.tracking.forecasts import BEST, POSITION
+from banksman.core.tracking.tracks import Finding
 from banksman.server.messages import TRACKING_ONLY_APPS, CoverageState, Note, Sighting
 from banksman.server.storage import attendance, exchange
 from banksman.server.worker.replies import coverage_of

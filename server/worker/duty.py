@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from banksman.ml.engine.core import Output
-from banksman.ml.engine.policy import Level
-from banksman.ml.incidents import Incidents
-from banksman.ml.reports import Report
-from banksman.ml.shifts import ShiftEvent, Shifts
+from banksman.core.alerting.policy import Level
+from banksman.core.monitor import Output
+from banksman.core.operations.incidents import Incidents
+from banksman.core.operations.shifts import ShiftEvent, Shifts
+from banksman.core.tracking.fixes import Report
 from banksman.server.messages import Sighting
 from banksman.server.storage import attendance, devices
 from banksman.server.storage.incidents import incidents_since, save_incidents

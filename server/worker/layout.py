@@ -10,15 +10,15 @@ import numpy as np
 import shapely
 import sqlalchemy as sa
 
-from banksman.ml.arrays import Floats
+from banksman.core.geometry.arrays import Floats
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.geometry.geojson import in_metres
+from banksman.core.recording import Recording
+from banksman.core.site.hazards import Hazard
+from banksman.core.site.rules import Ride, SiteRules
+from banksman.core.tracking.fixes import Kind
+from banksman.core.tracking.forecaster import Forecaster
 from banksman.ml.forecasters.catalogue import by_name, from_bytes
-from banksman.ml.forecasters.interface import Forecaster
-from banksman.ml.frame import SiteFrame
-from banksman.ml.geojson import in_metres
-from banksman.ml.hazards import Hazard
-from banksman.ml.recording import Recording
-from banksman.ml.reports import Kind
-from banksman.ml.rules import Ride, SiteRules
 from banksman.server.storage import areas, devices, fixes, hazards
 from banksman.server.storage.devices import DeviceState
 from banksman.server.storage.models import model_content

@@ -5,11 +5,11 @@ from typing import cast
 
 import numpy as np
 
-from banksman.ml.engine.alerts import Alert
-from banksman.ml.engine.over_approach import over_approaches
-from banksman.ml.engine.policy import Level
-from banksman.ml.frame import compass_bearing_deg
-from banksman.ml.reports import LIVE_FOR_S
+from banksman.core.alerting.alerts import Alert
+from banksman.core.alerting.over_approach import over_approaches
+from banksman.core.alerting.policy import Level
+from banksman.core.geometry.frame import compass_bearing_deg
+from banksman.core.tracking.fixes import LIVE_FOR_S
 from banksman.server.messages import (
     CoverageState,
     LevelName,

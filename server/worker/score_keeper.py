@@ -5,12 +5,12 @@ from itertools import islice
 
 import sqlalchemy as sa
 
-from banksman.ml.engine.core import Output
-from banksman.ml.engine.risk import Margins
-from banksman.ml.risk_ranking import InterfaceCounter
-from banksman.ml.scoring.episode_scorer import EpisodeScorer
-from banksman.ml.scoring.forecast_scorer import ForecastScorer
-from banksman.ml.scoring.ledger import Ledger
+from banksman.core.alerting.risk import Margins
+from banksman.core.monitor import Output
+from banksman.core.operations.risk_ranking import InterfaceCounter
+from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer
+from banksman.ml.evaluation.scoring.forecast_scorer import ForecastScorer
+from banksman.ml.evaluation.scoring.ledger import Ledger
 from banksman.server.storage.devices import save_risk_factors
 from banksman.server.storage.interfaces import add_interfaces
 from banksman.server.storage.scores import HOUR_S, add_scores

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.ml.arrays import Floats
-from banksman.ml.engine.alerts import Alert, Evidence
-from banksman.ml.engine.core import Engine
-from banksman.ml.engine.policy import Level
-from banksman.ml.hazards import Hazard
-from banksman.ml.reports import Report, project_reports
+from banksman.core.alerting.alerts import Alert, Evidence
+from banksman.core.alerting.policy import Level
+from banksman.core.geometry.arrays import Floats
+from banksman.core.monitor import Engine
+from banksman.core.site.hazards import Hazard
+from banksman.core.tracking.fixes import Report, project_reports
 from banksman.server.messages import Fix, Sighting
 from banksman.server.storage import alerts, devices, exchange, fixes
 from banksman.server.worker.layout import Layout, site_forecaster

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from banksman.ml.engine.core import Output
-from banksman.ml.reports import Report
+from banksman.core.monitor import Output
+from banksman.core.tracking.fixes import Report
 from banksman.server.storage import exchange, leases
 from banksman.server.storage.database import Database
 from banksman.server.storage.fixes import store_fixes

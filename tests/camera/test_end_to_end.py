@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from banksman.camera.gateway import Gateway
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from tests.support.floors import Floor
 from tests.support.programs import wait_for
 from tests.support.stack import Stack, feature

@@ -13,7 +13,7 @@ from matplotlib.cbook import get_sample_data
 from banksman.camera.detectors.catalogue import load_detector
 from banksman.camera.detectors.interface import NetworkSettings
 from banksman.camera.pictures import Frame
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
 from tests.camera.scenes import ground, save_calibration, save_video, seen_from_pole
 
 pytestmark = pytest.mark.usefixtures("banksman")

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from banksman.formats.toml_settings import read_toml
 from banksman.ml.evaluation.experiment import Experiment, Scatter, Split
 from banksman.ml.evaluation.setup import USUAL_MODELS
-from banksman.ml.files.toml_settings import read_toml
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 import shapely
 
-from banksman.ml.engine.core import Engine
-from banksman.ml.engine.intake import Intake
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.monitor import Engine
+from banksman.core.site.hazards import Hazard
+from banksman.core.tracking.intake import Intake
+from banksman.formats.tracks import read_tracks
 from banksman.ml.evaluation.displacement import displacement
 from banksman.ml.evaluation.experiment import Experiment
-from banksman.ml.files.tracks import read_tracks
 from banksman.ml.forecasters import catalogue
 from banksman.ml.forecasters.floors import scene
 from banksman.ml.forecasters.floors.layers import Layers
 from banksman.ml.forecasters.settings import EaDdSettings
-from banksman.ml.hazards import Hazard
 from banksman.ml.training.from_files import train
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from banksman.ml.engine.intake import Intake
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.tracking.dead_reckoning import forecast_any_age
+from banksman.core.tracking.intake import Intake
 from banksman.ml.forecasters import catalogue, outside
-from banksman.ml.forecasters.constant_velocity import forecast_any_age
 from banksman.ml.forecasters.hmm import SegmentHmm, normalise
 from banksman.ml.forecasters.polynomial import PolynomialRegression
 from banksman.ml.forecasters.settings import HmmSettings

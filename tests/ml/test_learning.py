@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import shapely
 
-from banksman.ml.engine.intake import Intake
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.site.hazards import Hazard
+from banksman.core.tracking.intake import Intake
+from banksman.formats.places import lay_out, with_fixes_of
 from banksman.ml.forecasters import catalogue, mixture_head
 from banksman.ml.forecasters.network import Network
 from banksman.ml.forecasters.settings import MixtureSettings
-from banksman.ml.frame import SiteFrame
-from banksman.ml.hazards import Hazard
-from banksman.ml.recording import lay_out
 from banksman.ml.training.descent import Examples, loss_and_gradient, parameter_gradients
 from banksman.ml.training.mixture import fit_mixture
 from banksman.ml.training.site_learning import hold_contest, learn_routes
@@ -85,7 +85,7 @@ def test_the_one_walker_who_goes_straight_on_is_still_warned(routes):
 def test_routes_that_the_latest_tracks_no_longer_follow_are_not_promoted():
     before, after = corner_walks(25, seed=0), corner_walks(5, seed=1, turn=-1j, start_s=2500)
     recording = lay_out(before)[0]
-    later = recording.with_fixes_of(after)
+    later = with_fixes_of(recording, after)
     both = type(recording)(
         **vars(recording)
         | {

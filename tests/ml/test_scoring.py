@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from banksman.ml.engine.risk import NO_RISK_FACTOR, RiskSettings
+from banksman.core.alerting.risk import NO_RISK_FACTOR, RiskSettings
 from banksman.ml.evaluation.experiment import Experiment
+from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer
+from banksman.ml.evaluation.scoring.episodes import PairStory, Span
+from banksman.ml.evaluation.scoring.forecast_scorer import ForecastScorer
+from banksman.ml.evaluation.scoring.ledger import Ledger
 from banksman.ml.evaluation.setup import places_of
 from banksman.ml.evaluation.trial import FIXES, TrialLedger, fence_trial, run_trial, tune_fence
 from banksman.ml.forecasters.catalogue import by_name
-from banksman.ml.scoring.episode_scorer import EpisodeScorer
-from banksman.ml.scoring.episodes import PairStory, Span
-from banksman.ml.scoring.forecast_scorer import ForecastScorer
-from banksman.ml.scoring.ledger import Ledger
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate
 from tests.support.scenes import CIRCLE, WORKER, engine_with, fix, moving

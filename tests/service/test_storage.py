@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from banksman.ml.hazard_spec import HazardSpec, parse_feature
+from banksman.core.site.hazard_spec import HazardSpec, parse_feature
 from banksman.server.messages import Fix, Post, Sighting
 from banksman.server.storage import alerts, devices, exchange, hazards, leases, schema, sites
 from banksman.server.storage.database import Database

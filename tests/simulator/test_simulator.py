@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from banksman.ml.errors import InputError
-from banksman.ml.recording import lay_out
+from banksman.core.errors import InputError
+from banksman.formats.places import lay_out
 from banksman.simulator.gps import position_error
 from banksman.simulator.scenario import Gps, load_scenario
 from banksman.simulator.simulation import simulate

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from banksman.ml.files.clock import Clock
-from banksman.ml.files.tracks import Tracks, in_order
-from banksman.ml.recording import lay_out
+from banksman.formats.clock import Clock
+from banksman.formats.places import lay_out
+from banksman.formats.tracks import Tracks, in_order
 from banksman.ml.training.site_learning import learn_routes
 from banksman.simulator.motion import drift
 from tests.support.stack import FRAME

@@ -2,10 +2,10 @@
 
 import shapely
 
-from banksman.ml.engine.core import Engine
+from banksman.core.monitor import Engine
+from banksman.core.site.hazards import Hazard
+from banksman.core.tracking.fixes import Report
 from banksman.ml.forecasters.catalogue import DEFAULT_MODEL, by_name
-from banksman.ml.hazards import Hazard
-from banksman.ml.reports import Report
 
 WORKER, MACHINE, OTHER = 1, 2, 3
 KINDS = {WORKER: "worker", MACHINE: "machine", OTHER: "machine"}

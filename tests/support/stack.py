@@ -11,7 +11,7 @@ from contextlib import suppress
 import psutil
 import requests
 
-from banksman.ml.frame import SiteFrame
+from banksman.core.geometry.frame import SiteFrame
 from banksman.server.settings import Settings
 from tests.support.programs import free_port, wait_for
 

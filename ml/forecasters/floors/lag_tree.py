@@ -5,13 +5,10 @@ from typing import NamedTuple, Self
 import msgspec
 import numpy as np
 
-from banksman.ml.arrays import Floats, Integers, Points
+from banksman.core.geometry.arrays import Floats, Integers, Points
+from banksman.core.tracking.dead_reckoning import straight_on
 from banksman.ml.forecasters.floors.scene import HEADING_STEPS, Extent, heading_of
-from banksman.ml.forecasters.floors.straight_on import (
-    FloorForecaster,
-    straight_on,
-    with_straight_on,
-)
+from banksman.ml.forecasters.floors.straight_on import FloorForecaster, with_straight_on
 from banksman.ml.forecasters.interface import Forecasts, Histories
 from banksman.ml.forecasters.model_file import ModelFile
 

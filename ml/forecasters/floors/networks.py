@@ -9,15 +9,12 @@ import msgspec
 import numpy as np
 import shapely
 
-from banksman.ml.arrays import Floats, Points, from_xy
+from banksman.core.geometry.arrays import Floats, Points, from_xy
+from banksman.core.tracking.dead_reckoning import straight_on
 from banksman.ml.forecasters.floors import scene
 from banksman.ml.forecasters.floors.ea_dd import ea_dd
 from banksman.ml.forecasters.floors.layers import Array, Layers
-from banksman.ml.forecasters.floors.straight_on import (
-    FloorForecaster,
-    straight_on,
-    with_straight_on,
-)
+from banksman.ml.forecasters.floors.straight_on import FloorForecaster, with_straight_on
 from banksman.ml.forecasters.floors.trajgatformer import trajgatformer
 from banksman.ml.forecasters.interface import Forecaster, Forecasts, Histories
 from banksman.ml.forecasters.model_file import ModelFile

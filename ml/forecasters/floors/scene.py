@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from banksman.ml.arrays import Flags, Floats, Points, from_xy, to_xy, unit
+from banksman.core.geometry.arrays import Flags, Floats, Points, from_xy, to_xy, unit
 from banksman.ml.forecasters.interface import Histories
 
 NEIGHBOURS = 8

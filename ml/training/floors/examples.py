@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from banksman.ml.arrays import Integers
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Integers
+from banksman.core.recording import Recording
 from banksman.ml.forecasters.interface import Forecaster
-from banksman.ml.recording import Recording
 from banksman.ml.training.windows import Windows, window_batches
 
 _KEPT_BACK_SHARE = 0.12

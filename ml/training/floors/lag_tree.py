@@ -7,14 +7,14 @@ from itertools import product
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-from banksman.ml.arrays import Floats, Points
-from banksman.ml.errors import InputError
+from banksman.core.errors import InputError
+from banksman.core.geometry.arrays import Floats, Points
+from banksman.core.playback import Progress
+from banksman.core.recording import Recording
 from banksman.ml.forecasters.floors.lag_tree import Forest, Lags, LagTree
 from banksman.ml.forecasters.floors.scene import Extent
 from banksman.ml.forecasters.floors.straight_on import LastStep
 from banksman.ml.forecasters.settings import LagTreeSettings
-from banksman.ml.playback import Progress
-from banksman.ml.recording import Recording
 from banksman.ml.training.floors.examples import examples_of
 from banksman.ml.training.windows import Windows
 

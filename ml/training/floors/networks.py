@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from banksman.ml.arrays import Flags, Floats, Integers, Points, to_xy
+from banksman.core.geometry.arrays import Flags, Floats, Integers, Points, to_xy
+from banksman.core.playback import Progress
+from banksman.core.recording import Recording
 from banksman.ml.forecasters.floors import scene
 from banksman.ml.forecasters.floors.layers import Array, Backend, Layers
 from banksman.ml.forecasters.floors.networks import FloorNetwork, gaussians
 from banksman.ml.forecasters.settings import NetworkSettings
-from banksman.ml.playback import Progress
-from banksman.ml.recording import Recording
 from banksman.ml.training.floors.examples import Examples, examples_of
 from banksman.ml.training.windows import Windows
 

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Meta, Struct
 from werkzeug import Response
 
-from banksman.ml.engine.alerts import Outcome
-from banksman.ml.errors import InputError
-from banksman.ml.position import Position
-from banksman.ml.validation import Name, Note
+from banksman.core.alerting.alerts import Outcome
+from banksman.core.errors import InputError
+from banksman.core.geometry.position import Position
+from banksman.core.validation import Name, Note
 from banksman.server.messages import LevelName
 from banksman.server.review import exports
 from banksman.server.review.period import Days

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from banksman.ml.hazard_spec import parse_area
+from banksman.core.site.hazard_spec import parse_area
 from banksman.server.review.features import Feature, area_feature, collection
 from banksman.server.storage import areas
 from banksman.server.storage.sites import Site, change_site

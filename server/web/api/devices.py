@@ -8,10 +8,10 @@ from flask import request
 from msgspec import Struct
 from werkzeug import Response
 
-from banksman.ml.errors import InputError, blaming
-from banksman.ml.hazard_spec import HazardSpec, ZoneOptions
-from banksman.ml.reports import Kind
-from banksman.ml.validation import Name, convert
+from banksman.core.errors import InputError, blaming
+from banksman.core.site.hazard_spec import HazardSpec, ZoneOptions
+from banksman.core.tracking.fixes import Kind
+from banksman.core.validation import Name, convert
 from banksman.server.review.exports import device_as_json
 from banksman.server.storage import devices, tokens
 from banksman.server.storage.devices import Device
@@ -82,7 +82,7 @@ def import_devices(site_id: int) -> Imported:
 
     A name that the site already has is skipped.
     """
-    from banksman.ml.files.roster import parse_roster  # it brings pandas
+    from banksman.formats.roster import parse_roster  # it brings pandas
 
     rows = parse_roster(request.get_data())
     if len(rows) > MOST_IMPORTED:

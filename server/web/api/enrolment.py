@@ -7,9 +7,9 @@ import segno
 from flask import abort
 from msgspec import Meta, Struct
 
-from banksman.ml.errors import InputError
-from banksman.ml.reports import Kind
-from banksman.ml.validation import Name
+from banksman.core.errors import InputError
+from banksman.core.tracking.fixes import Kind
+from banksman.core.validation import Name
 from banksman.server.protocols.set_up import INSTRUCTIONS, App, set_up_link
 from banksman.server.storage import devices, tokens
 from banksman.server.storage.sites import Site, change_site

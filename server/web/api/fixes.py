@@ -8,7 +8,7 @@ from flask import request
 from msgspec import Meta, Struct
 from werkzeug import Response
 
-from banksman.ml.times import utc_moment
+from banksman.core.times import utc_moment
 from banksman.server.ingest.parsing import PostedFix, Rejection, parse_fixes
 from banksman.server.messages import DeviceVerdict
 from banksman.server.storage import fixes

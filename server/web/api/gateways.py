@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 from werkzeug import Response
 
-from banksman.ml.validation import Name
+from banksman.core.validation import Name
 from banksman.server.ingest.gateway_posts import TrackedFix, part_by_track
 from banksman.server.ingest.parsing import Rejection
 from banksman.server.messages import DeviceVerdict

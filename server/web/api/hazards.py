@@ -6,9 +6,9 @@ import msgspec
 from flask import request
 from msgspec import Struct
 
-from banksman.ml.errors import InputError
-from banksman.ml.geojson import require_within
-from banksman.ml.hazard_spec import AreaSpec, HazardSpec, parse_feature
+from banksman.core.errors import InputError
+from banksman.core.geometry.geojson import require_within
+from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, parse_feature
 from banksman.server.review.features import Feature, collection, hazard_feature
 from banksman.server.storage import hazards
 from banksman.server.storage.devices import list_devices
@@ -53,7 +53,7 @@ def import_hazards(site: Site) -> Imported:
 
     One that the site already has, to the letter, is skipped.
     """
-    from banksman.ml.files.hazards import parse_hazards  # it brings pandas
+    from banksman.formats.hazards import parse_hazards  # it brings pandas
 
     specs, skipped = parse_hazards(
         request.get_data(), lambda spec: check_on_site(spec, site), site.is_floor

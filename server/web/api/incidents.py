@@ -3,7 +3,7 @@
 from flask import abort
 from msgspec import Struct
 
-from banksman.ml.validation import Name, Note
+from banksman.core.validation import Name, Note
 from banksman.server.storage import incidents
 from banksman.server.storage.incidents import StoredIncident
 from banksman.server.storage.users import User

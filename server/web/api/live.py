@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from banksman.ml.frame import SiteFrame
-from banksman.ml.reports import LIVE_FOR_S, Kind
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.tracking.fixes import LIVE_FOR_S, Kind
 from banksman.server.messages import CoverageState, LevelName, Sighting
 from banksman.server.storage import alerts, devices, exchange, gateways, incidents
 from banksman.server.storage.incidents import StoredIncident

@@ -6,8 +6,8 @@ from flask import request
 from msgspec import Struct
 from werkzeug import Response
 
+from banksman.core.playback import require_working
 from banksman.ml.forecasters.catalogue import from_bytes, require_suited
-from banksman.ml.playback import require_working
 from banksman.server.review.exports import tracks_as_csv
 from banksman.server.storage import learning, models
 from banksman.server.storage.models import SiteModel

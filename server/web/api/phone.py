@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from banksman.ml.errors import InputError
-from banksman.ml.reports import Kind
-from banksman.ml.validation import Name
+from banksman.core.errors import InputError
+from banksman.core.tracking.fixes import Kind
+from banksman.core.validation import Name
 from banksman.server.storage import alerts, devices, incidents
 from banksman.server.storage.devices import RideRole
 from banksman.server.storage.rows import NotFoundError

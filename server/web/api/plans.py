@@ -6,8 +6,8 @@ from flask import request
 from msgspec import Meta
 from werkzeug import Response
 
-from banksman.ml.errors import InputError
-from banksman.ml.position import Position
+from banksman.core.errors import InputError
+from banksman.core.geometry.position import Position
 from banksman.server.storage import plans
 from banksman.server.storage.plans import Placement
 from banksman.server.storage.sites import Site

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
-from banksman.ml.risk_ranking import Rating, rank
-from banksman.ml.validation import Note
+from banksman.core.operations.risk_ranking import Rating, rank
+from banksman.core.validation import Note
 from banksman.server.review.period import Days
 from banksman.server.review.summary import Summary, summarise
 from banksman.server.storage import areas, devices, interfaces

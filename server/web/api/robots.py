@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from flask import abort
 from msgspec import Meta, Struct
 
-from banksman.ml.position import SiteMetres
+from banksman.core.geometry.position import SiteMetres
 from banksman.server.ingest.parsing import Upload
 from banksman.server.messages import PathCheck, PlannedPath
 from banksman.server.storage import devices, gateways

@@ -6,7 +6,7 @@ from flask import abort, request
 from msgspec import Struct
 from werkzeug import Response
 
-from banksman.ml.validation import Name, Note
+from banksman.core.validation import Name, Note
 from banksman.server.storage import tokens, users
 from banksman.server.storage.users import User
 from banksman.server.web.access import SESSION_COOKIE, Access, bearer_token

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 from flask import abort
 
-from banksman.ml.errors import InputError
-from banksman.ml.validation import convert
+from banksman.core.errors import InputError
+from banksman.core.validation import convert
 from banksman.server.storage import hazards, sites
 from banksman.server.storage.sites import NewSite, Site, SiteEvent, SiteOptions, change_site
 from banksman.server.storage.users import User

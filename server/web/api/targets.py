@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct
 
-from banksman.ml.errors import InputError
-from banksman.ml.validation import Name
+from banksman.core.errors import InputError
+from banksman.core.validation import Name
 from banksman.server.storage import outbox
 from banksman.server.storage.outbox import Occasion, Target
 from banksman.server.web.access import Access

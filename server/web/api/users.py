@@ -3,8 +3,8 @@
 import msgspec
 from msgspec import Struct
 
-from banksman.ml.errors import InputError
-from banksman.ml.validation import Name
+from banksman.core.errors import InputError
+from banksman.core.validation import Name
 from banksman.server.storage import users
 from banksman.server.storage.users import AuditEntry, Role, User
 from banksman.server.web.access import Access

@@ -1,0 +1,120 @@
+"""Which level an encounter deserves. Raise at once, clear slowly."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from banksman.core.site.hazards import Hazard, Sensitivity
+
+
+class Level(IntEnum):
+    CLEAR = 0
+    BUFFER = 1
+    WARNING = 2
+    DANGER = 3
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Trigger(NamedTuple):
+    """Warn when the chance of entry within `lead_s` reaches `probability`."""
+
+    lead_s: float
+    probability: float
+
+
+class Triggers(NamedTuple):
+    """Either is enough. One takes the fixes at their word; one allows for their being wrong."""
+
+    as_measured: Trigger
+    with_position_error: Trigger
+
+
+_FIXED: dict[Sensitivity, Triggers] = {
+    "low": Triggers(Trigger(4, 0.2), Trigger(5, 0.4)),
+    "normal": Triggers(Trigger(5, 0.1), Trigger(6, 0.27)),
+    "high": Triggers(Trigger(6, 0.08), Trigger(7, 0.12)),
+}
+# A machine needs longer to stop than a walker, and brings a position error of its own.
+_CARRIED: dict[Sensitivity, Triggers] = {
+    "low": Triggers(Trigger(5, 0.2), Trigger(6, 0.3)),
+    "normal": Triggers(Trigger(5, 0.13), Trigger(7, 0.12)),
+    "high": Triggers(Trigger(6, 0.1), Trigger(8, 0.08)),
+}
+# How long a level outlasts the last reason for it.
+_HOLD_S = {Level.DANGER: 2.5, Level.WARNING: 1.5, Level.BUFFER: 10.0}
+_LEAVING_URGENCY = 0.5
+_HEARD_AFTER_S = 3.0
+# A warning stays while the chance is at least this share of the one that raises it.
+_KEEP_SHARE = 0.7
+# Noise at the edge of a zone cannot toggle its level within this.
+_KEEP_WITHIN_M = 2.0
+# Someone who has been told, and stays, is working there. Drift alone must not tell them again:
+# it takes a real move towards the hazard, or being deeper in than they have been.
+_SETTLED_AFTER_S = 120.0
+_REAL_ADVANCE_M = 2.5
+_DEEPER_BY_M = 2.0
+
+
+def triggers_for(hazard: Hazard) -> Triggers:
+    return (_FIXED if hazard.carrier is None else _CARRIED)[hazard.sensitivity]
+
+
+class Reading(NamedTuple):
+    """One assessment of a device against a hazard."""
+
+    clearance_m: float
+    passed_through: bool  # outside at both fixes, but inside between them
+    urgency: float  # the larger chance of entry, over the one that warns: 1 and up warns
+    advance_m: float  # how much nearer the best forecast comes within the lead time
+    growth_m: float  # how far a silent machine may have gone
+    coarseness: float = 1.0  # of the coarser party's fix, which scales the metres above
+
+
+@dataclass(slots=True)
+class Told:
+    """What an alert has sounded so far."""
+
+    first_s: float = math.inf
+    deepest_m: float = math.inf
+
+    def note(self, reading: Reading, now_s: float) -> None:
+        self.first_s = min(self.first_s, now_s)
+        self.deepest_m = min(self.deepest_m, reading.clearance_m)
+
+
+def hold_s(level: Level, reading: Reading | None, lasted_s: float) -> float:
+    """Someone who is plainly leaving need not hear the alarm out, once it has been heard.
+
+    On a precise feed, one of its many fixes is too little to show that.
+    """
+    is_leaving = reading and reading.urgency < _LEAVING_URGENCY and reading.coarseness == 1
+    if level >= Level.WARNING and is_leaving and lasted_s >= _HEARD_AFTER_S:
+        return 0.0
+    return _HOLD_S[level]
+
+
+def supported_level(
+    reading: Reading, hazard: Hazard, current: Level, told: Told, now_s: float
+) -> Level:
+    """The highest level that this reading gives a reason for."""
+    clearance_m, scale = reading.clearance_m, reading.coarseness
+    keep_within_m, deeper_by_m = scale * _KEEP_WITHIN_M, scale * _DEEPER_BY_M
+    is_settled = now_s - told.first_s >= _SETTLED_AFTER_S
+    is_lingering = is_settled and reading.advance_m < scale * _REAL_ADVANCE_M
+    if clearance_m <= 0 or reading.passed_through:
+        is_deeper = clearance_m <= max(told.deepest_m, -2 * deeper_by_m) - deeper_by_m
+        if not is_lingering or current >= Level.WARNING or is_deeper or told.deepest_m > 0:
+            return Level.DANGER
+    needed = _KEEP_SHARE if current >= Level.WARNING else 1.0
+    if reading.urgency >= needed and not is_lingering:
+        is_at_edge = current is Level.DANGER and clearance_m <= keep_within_m
+        return Level.DANGER if is_at_edge else Level.WARNING
+    if reading.growth_m and clearance_m <= reading.growth_m:
+        return Level.WARNING
+    if clearance_m <= hazard.buffer_m + (keep_within_m if current else 0.0):
+        return Level.BUFFER
+    return Level.CLEAR

@@ -1,0 +1,171 @@
+"""A spatial index that pairs each device with the hazards it might meet."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import shapely
+
+from banksman.core.site.zones import Zones
+from banksman.core.tracking.fixes import Kind
+from banksman.core.tracking.forecasts import MOVING_MPS, PROJECT_FOR_S, Box, Outlook
+
+_CELL_M = 100.0
+# A machine that falls silent while moving could be anywhere within this of its last fix.
+MAX_GROWTH_M = 30.0
+
+Cell = tuple[int, int]
+
+
+class Pair(NamedTuple):
+    """A device and a hazard to assess, and the time at which their positions are compared."""
+
+    zone: int
+    subject: Outlook
+    carrier: Outlook | None
+    time_s: float
+    now_s: float
+    # The fix that prompted the pair; None for a heartbeat.
+    prompt: Outlook | None
+
+
+class _Grid:
+    """Moving things, each filed under every cell that its box touches."""
+
+    def __init__(self) -> None:
+        self._members: defaultdict[Cell, set[int]] = defaultdict(set)
+        self._cells: dict[int, tuple[Cell, ...]] = {}
+
+    def place(self, member: int, cells: tuple[Cell, ...]) -> None:
+        before = self._cells.get(member, ())
+        if before == cells:
+            return
+        for cell in before:
+            self._members[cell].discard(member)
+            if not self._members[cell]:
+                del self._members[cell]
+        for cell in cells:
+            self._members[cell].add(member)
+        self._cells[member] = cells
+
+    def within(self, cells: tuple[Cell, ...]) -> list[int]:
+        found: set[int] = set()
+        for cell in cells:
+            found.update(self._members.get(cell, ()))
+        return sorted(found)
+
+
+class Proximity:
+    def __init__(self, zones: Zones, outlooks: dict[int, Outlook]) -> None:
+        self._hazards = zones.hazards
+        self._outlooks = outlooks
+        self._fixed = [zone for zone, hazard in enumerate(self._hazards) if hazard.carrier is None]
+        self._fixed_boxes = {
+            zone: _grown(self._hazards[zone].core.bounds, self._hazards[zone].outer_radius_m)
+            for zone in self._fixed
+        }
+        self._tree = shapely.STRtree([shapely.box(*box) for box in self._fixed_boxes.values()])
+        self._fixed_within = lru_cache(maxsize=20_000)(self._find_fixed)
+        self._carried: dict[int, list[int]] = {}
+        for zone, hazard in enumerate(self._hazards):
+            if hazard.carrier is not None:
+                self._carried.setdefault(hazard.carrier, []).append(zone)
+        self._off_duty: set[int] = set()
+        self._subjects, self._carried_zones = _Grid(), _Grid()
+        self._carried_boxes: dict[int, tuple[Outlook, Box, Box]] = {}
+        for outlook in outlooks.values():
+            self.place_hazards(outlook)
+
+    def place_subject(self, outlook: Outlook) -> None:
+        self._subjects.place(outlook.device, _cells(outlook.box))
+
+    def withdraw_subject(self, device: int) -> None:
+        """A lost device is no longer warned. What it carries stays a hazard."""
+        self._subjects.place(device, ())
+
+    def withdraw_hazards(self, device: int) -> None:
+        for zone in self._carried.get(device, ()):
+            self._carried_zones.place(zone, ())
+
+    def follow_schedules(self, now_s: float) -> None:
+        self._off_duty = {
+            zone
+            for zone, hazard in enumerate(self._hazards)
+            if hazard.schedule and not hazard.schedule.covers(now_s)
+        }
+
+    def place_hazards(self, outlook: Outlook) -> None:
+        for zone in self._carried.get(outlook.device, ()):
+            box = _grown(outlook.box, self._hazards[zone].outer_radius_m)
+            silent_box = _grown(box, MAX_GROWTH_M) if outlook.speed_mps >= MOVING_MPS else box
+            self._carried_boxes[zone] = outlook, box, silent_box
+            self._carried_zones.place(zone, _cells(silent_box))
+
+    def pairs(self, outlook: Outlook, now_s: float, is_fresh: bool) -> Iterator[Pair]:
+        """The hazards near a device and, for a machine's fix, the devices near its hazards."""
+        device, kind, box = outlook.device, outlook.step.kind, outlook.box
+        prompt = outlook if is_fresh else None
+        time_s = outlook.time_s if is_fresh else max(now_s, outlook.time_s)
+        cells = _cells(box)
+        for zone in self._fixed_within(cells):
+            if _overlap(box, self._fixed_boxes[zone]) and self._applies(zone, kind):
+                yield Pair(zone, outlook, None, time_s, now_s, prompt)
+        if not self._carried:
+            return
+        for zone in self._carried_zones.within(cells):
+            carrier, heard_box, silent_box = self._carried_boxes[zone]
+            is_silent = time_s - carrier.time_s > PROJECT_FOR_S
+            if (
+                _overlap(box, silent_box if is_silent else heard_box)
+                and carrier is not outlook
+                and self._applies(zone, kind)
+            ):
+                yield Pair(zone, outlook, carrier, max(time_s, carrier.time_s), now_s, prompt)
+        if is_fresh and device in self._carried:
+            yield from self._approached_by(outlook, now_s)
+
+    def _approached_by(self, carrier: Outlook, now_s: float) -> Iterator[Pair]:
+        for zone in self._carried[carrier.device]:
+            _, box, _ = self._carried_boxes[zone]
+            for device in self._subjects.within(_cells(box)):
+                subject = self._outlooks[device]
+                if (
+                    _overlap(subject.box, box)
+                    and subject is not carrier
+                    and self._applies(zone, subject.step.kind)
+                ):
+                    time_s = max(subject.time_s, carrier.time_s)
+                    yield Pair(zone, subject, carrier, time_s, now_s, carrier)
+
+    def _applies(self, zone: int, kind: Kind) -> bool:
+        return zone not in self._off_duty and self._hazards[zone].concerns(kind)
+
+    def _find_fixed(self, cells: tuple[Cell, ...]) -> list[int]:
+        (west, south), (east, north) = cells[0], cells[-1]
+        area = shapely.box(*(_CELL_M * edge for edge in (west, south, east + 1, north + 1)))
+        # The box of a long corridor takes in much that is nowhere near it.
+        return [
+            zone
+            for zone in sorted(self._fixed[found] for found in self._tree.query(area))
+            if area.distance(self._hazards[zone].core) <= self._hazards[zone].outer_radius_m
+        ]
+
+
+def _cells(box: Box) -> tuple[Cell, ...]:
+    west, south, east, north = box
+    return _cell_block(west // _CELL_M, south // _CELL_M, east // _CELL_M, north // _CELL_M)
+
+
+@lru_cache(maxsize=20_000)
+def _cell_block(west: float, south: float, east: float, north: float) -> tuple[Cell, ...]:
+    return tuple(product(range(int(west), int(east) + 1), range(int(south), int(north) + 1)))
+
+
+def _grown(box: Box, by_m: float) -> Box:
+    return box[0] - by_m, box[1] - by_m, box[2] + by_m, box[3] + by_m
+
+
+def _overlap(a: Box, b: Box) -> bool:
+    return a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]

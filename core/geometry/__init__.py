@@ -1,0 +1,1 @@
+"""Points, shapes and coordinate systems."""

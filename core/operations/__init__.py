@@ -1,0 +1,1 @@
+"""The working day: contact, shifts, rides, parking and incidents."""

@@ -1,0 +1,52 @@
+"""Recorded tracks, laid out in metres and ready for the engine."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from banksman.core.geometry.arrays import Floats, Integers, Points
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.site.hazards import Hazard
+from banksman.core.site.rules import SiteRules
+from banksman.core.tracking.fixes import FIX_COLUMNS, Kind, Report, project_reports
+from banksman.core.tracking.forecaster import Forecaster
+from banksman.core.tracking.whereabouts import Whereabouts
+
+_REPORTS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The tracks of one place. A device is an index into `names`."""
+
+    frame: SiteFrame
+    names: list[str]
+    kinds: dict[int, Kind]
+    devices: Integers  # for each fix
+    fixes: Floats  # rows of FIX_COLUMNS, in the order received
+    hazards: Sequence[Hazard] = ()
+    rules: SiteRules | None = None
+
+    def column(self, name: str) -> Floats:
+        return self.fixes[:, FIX_COLUMNS.index(name)]
+
+    def positions(self) -> Points:
+        return self.frame.to_metres(self.column("lat"), self.column("lon"))
+
+    def whereabouts(self) -> Whereabouts:
+        return Whereabouts(self.devices, self.column("t"), self.positions())
+
+    def batches(self) -> Iterator[list[Report]]:
+        """Fixes that were received together stay together."""
+        received_s = self.column("received")
+        starts = np.unique(np.searchsorted(received_s, received_s[::_REPORTS_AT_ONCE])).tolist()
+        for rows in map(slice, starts, [*starts[1:], None]):
+            yield project_reports(self.frame, self.devices[rows], self.fixes[rows])
+
+    def suited(self, forecaster: Forecaster) -> Forecaster:
+        """The forecaster, told where the tracks are and what stands in their way."""
+        return forecaster.placed(self.frame).among(self.rules.obstacles if self.rules else ())
+
+    def only(self, rows: np.ndarray) -> "Recording":
+        return replace(self, devices=self.devices[rows], fixes=self.fixes[rows])

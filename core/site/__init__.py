@@ -1,0 +1,1 @@
+"""What a supervisor sets up: hazards, areas and rules."""

@@ -1,0 +1,1 @@
+"""From fixes to tracks, and from tracks to forecasts."""

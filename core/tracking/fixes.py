@@ -1,0 +1,66 @@
+"""What devices send, in site metres."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from banksman.core.geometry.arrays import Floats, Integers
+from banksman.core.geometry.frame import SiteFrame
+
+Kind = Literal["worker", "machine"]
+
+# Only a fix this fresh, by its corrected time, can ring a phone.
+LIVE_FOR_S = 5.0
+# What a fix in x and y is taken to have if it does not say: a good UWB tag's.
+FEED_ACCURACY_M = 0.15
+# Android states accuracy as a 68% radius, which is 1.5 standard deviations along one axis.
+ACCURACY_PER_SIGMA = 1.5
+
+
+class Report(NamedTuple):
+    """A fix, or a heartbeat when it has no time. NaN stands for unknown."""
+
+    device: int
+    received_s: float
+    time_s: float = math.nan
+    position: complex = complex(math.nan, math.nan)
+    accuracy_m: float = math.nan
+    speed_mps: float = math.nan
+    heading: complex = complex(math.nan, math.nan)
+
+    @property
+    def is_heartbeat(self) -> bool:
+        return math.isnan(self.time_s)
+
+    @property
+    def instant(self) -> tuple[float, float]:
+        return self.received_s, self.time_s
+
+    @property
+    def coarseness(self) -> float:
+        """1 for a phone. Allowances made for GPS noise shrink by this for a precise feed."""
+        return max(self.accuracy_m, FEED_ACCURACY_M) if self.accuracy_m < 1 else 1.0
+
+
+# The columns that `project_reports` takes.
+FIX_COLUMNS = ["received", "t", "lat", "lon", "accuracy", "speed", "bearing"]
+
+
+def project_reports(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[Report]:
+    """Reports from rows of FIX_COLUMNS.
+
+    Phones say "unknown" with a negative number, or with an accuracy of zero.
+    """
+    received_s, time_s, lat, lon, accuracy_m, speed_mps, bearing_deg = fixes.T
+    columns: Iterable[Floats | Integers | np.ndarray] = (
+        devices,
+        received_s,
+        time_s,
+        frame.to_metres(lat, lon),
+        np.where(accuracy_m > 0, accuracy_m, np.nan),
+        np.where(speed_mps >= 0, speed_mps, np.nan),
+        frame.to_heading(np.where(bearing_deg >= 0, bearing_deg, np.nan), lat, lon),
+    )
+    return list(map(Report, *(column.tolist() for column in columns)))

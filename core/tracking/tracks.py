@@ -1,0 +1,168 @@
+"""Each device's recent fixes: which to believe, and their resampling onto regular steps."""
+
+import math
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from banksman.core.geometry.arrays import Points
+from banksman.core.tracking.fixes import LIVE_FOR_S, Kind, Report
+from banksman.core.tracking.forecaster import Forecaster, Histories
+
+MAX_ACCURACY_M = 50.0
+# After a longer gap, what came before says nothing about where the device is heading.
+BREAK_AFTER_S = 15.0
+# A fix is a jump if it lands further than this from dead reckoning.
+_JUMP_M = 20.0
+_JUMP_M_PER_S = 8.0
+_MAX_SPEED_MPS = 60.0
+# Fixes closer together than this share of a step replace each other in the window.
+_MIN_SPACING_STEPS = 0.75
+_MIN_FLOOR_SPACING_STEPS = 0.25
+# Of a faster feed, about ten fixes a second are evaluated: the rest would say nothing new.
+_DENSE_WITHIN_S = 0.09
+_DENSE_WITHIN_M = 0.5
+_TIME, _POSITION, _SPEED, _HEADING = range(4)
+
+
+class Finding(Enum):
+    """What a report turned out to be."""
+
+    LIVE = auto()
+    HEARTBEAT = auto()  # or a repeat of the latest fix: the device is there, with nothing new
+    LATE = auto()
+    FROM_THE_FUTURE = auto()
+    POOR = auto()
+    JUMP = auto()
+    OFF_SITE = auto()
+
+
+class Step(NamedTuple):
+    """A live fix, with the step that led to it."""
+
+    fix: Report
+    kind: Kind
+    interval_s: float
+    velocity: complex
+    since_s: float  # when this unbroken stretch of the track began
+
+
+class Track:
+    """The last fixes of one device, in a window long enough for the forecaster."""
+
+    def __init__(self, kind: Kind, forecaster: Forecaster, thins: bool = False) -> None:
+        self.kind = kind
+        self.latest: Report | None = None
+        self._thins = thins and forecaster.is_for_floors
+        spacing = _MIN_FLOOR_SPACING_STEPS if forecaster.is_for_floors else _MIN_SPACING_STEPS
+        self._min_spacing_s = spacing * forecaster.step_s
+        length = math.ceil(forecaster.history_steps / spacing) + 1
+        self.window = np.empty((length, 4), complex)
+        self._suspect: Report | None = None
+        self._since_s = self._interval_s = self._top_spacing_s = 0.0
+        self._velocity = 0j
+
+    def take(self, report: Report, is_on_site: bool = True) -> Finding:
+        """Judge a report, and add it to the window if it is a believable new fix."""
+        if report.is_heartbeat:
+            return Finding.HEARTBEAT
+        age_s = report.received_s - report.time_s
+        if age_s < -LIVE_FOR_S:
+            return Finding.FROM_THE_FUTURE
+        if report.accuracy_m > MAX_ACCURACY_M:
+            return Finding.POOR
+        if not is_on_site:
+            return Finding.OFF_SITE if age_s <= LIVE_FOR_S else Finding.LATE
+        latest = self.latest
+        if latest is not None and report.time_s <= latest.time_s:
+            return Finding.HEARTBEAT if report.time_s == latest.time_s else Finding.LATE
+        if self._thins and latest is not None and age_s <= LIVE_FOR_S and _is_dense(report, latest):
+            return Finding.HEARTBEAT
+        if latest is None or report.time_s - latest.time_s > BREAK_AFTER_S:
+            self._restart(report)
+        elif self._follows(report, latest):
+            self._append(report, latest)
+        elif not self._accept_jump(report):
+            return Finding.JUMP
+        self._suspect = None
+        return Finding.LIVE if age_s <= LIVE_FOR_S else Finding.LATE
+
+    def step(self, fix: Report) -> Step:
+        return Step(fix, self.kind, self._interval_s, self._velocity, self._since_s)
+
+    def _follows(self, fix: Report, latest: Report) -> bool:
+        interval_s = fix.time_s - latest.time_s
+        off_course_m = abs(fix.position - latest.position - self._velocity * interval_s)
+        leeway_mps = _JUMP_M_PER_S if self._interval_s else _MAX_SPEED_MPS
+        allowed_m = _JUMP_M * fix.coarseness + leeway_mps * interval_s
+        # Stopping dead is always believable, whatever the step before suggested.
+        return min(off_course_m, abs(fix.position - latest.position)) <= allowed_m
+
+    def _accept_jump(self, fix: Report) -> bool:
+        """One stray fix is ignored. Two in a row mean that the track really has moved."""
+        suspect, self._suspect = self._suspect, fix
+        if suspect is None or fix.time_s <= suspect.time_s:
+            return False
+        self._restart(suspect)
+        if self._follows(fix, suspect):
+            self._append(fix, suspect)
+        else:
+            self._restart(fix)
+        return True
+
+    def _restart(self, fix: Report) -> None:
+        self.window[:] = (fix.time_s, fix.position, fix.speed_mps, fix.heading)
+        self.latest, self._since_s = fix, fix.time_s
+        self._interval_s, self._velocity, self._top_spacing_s = 0.0, 0j, math.inf
+
+    def _append(self, fix: Report, latest: Report) -> None:
+        self._interval_s = fix.time_s - latest.time_s
+        self._velocity = (fix.position - latest.position) / self._interval_s
+        if self._top_spacing_s >= self._min_spacing_s:
+            self.window[:-1] = self.window[1:]
+            self._top_spacing_s = 0.0
+        self._top_spacing_s += self._interval_s
+        self.window[-1] = (fix.time_s, fix.position, fix.speed_mps, fix.heading)
+        self.latest = fix
+
+
+def _is_dense(fix: Report, latest: Report) -> bool:
+    is_soon = fix.time_s - latest.time_s < _DENSE_WITHIN_S
+    return is_soon and abs(fix.position - latest.position) < _DENSE_WITHIN_M
+
+
+def resample(windows: Points, steps: list[Step], forecaster: Forecaster) -> Histories:
+    """Interpolate `windows` [fixes, window length, 4] at whole steps back from each latest fix."""
+    count, length, _ = windows.shape
+    span_s = forecaster.history_steps * forecaster.step_s + BREAK_AFTER_S
+    time_s = windows[..., _TIME].real
+    ago_s = np.maximum(time_s - time_s[:, -1:], -span_s)
+    grid_s = forecaster.step_s * np.arange(1 - forecaster.history_steps, 1)
+    wanted_s = np.maximum(grid_s, ago_s[:, :1])
+
+    # Laid end to end in whole milliseconds, all windows are searched in one exact call.
+    lanes_ms = (np.arange(count) * round(2000 * span_s))[:, None]
+    have_ms = (np.rint(ago_s * 1000) + lanes_ms).ravel()
+    wanted_ms = np.rint(wanted_s * 1000) + lanes_ms
+    after = np.searchsorted(have_ms, wanted_ms)
+    after[:, -1] = np.arange(length - 1, count * length, length)
+    rows = windows.reshape(-1, 4)
+    later = rows[after]
+    share = (have_ms[after] - wanted_ms) / np.maximum(have_ms[after] - have_ms[after - 1], 1)
+    positions = later[..., _POSITION]
+    accuracy_m, known_s, interval_s, is_machine = np.array(
+        [
+            (s.fix.accuracy_m, s.fix.time_s - s.since_s, s.interval_s, s.kind == "machine")
+            for s in steps
+        ]
+    ).T
+    return Histories(
+        positions=positions + share * (rows[after - 1, _POSITION] - positions),
+        speed_mps=later[..., _SPEED].real,
+        heading=later[..., _HEADING],
+        accuracy_m=accuracy_m,
+        known_s=known_s,
+        interval_s=interval_s,
+        is_machine=is_machine > 0,
+    )

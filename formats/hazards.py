@@ -1,0 +1,91 @@
+"""Hazard files: GeoJSON, KML, KMZ, or a CSV of points."""
+
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from banksman.core.errors import InputError, blaming
+from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, parse_area, parse_feature
+from banksman.formats.csv_table import CsvTable
+from banksman.formats.formats import format_of
+from banksman.formats.geojson_files import features_in
+from banksman.formats.text import decode, read_bytes
+from banksman.formats.track_csv import POSITION_ALIASES, metres_per_unit, with_numbers
+from banksman.formats.xml_formats import kml_features, parse_xml
+
+_log = logging.getLogger(__name__)
+
+_ALIASES = POSITION_ALIASES | {
+    "name": "name hazard title",
+    "radius_m": "radiusm radius",
+    "buffer_m": "bufferm buffer",
+    "applies_to": "appliesto",
+    "sensitivity": "sensitivity",
+}
+
+
+class HazardFile(NamedTuple):
+    specs: list[HazardSpec]
+    skipped: list[str]
+
+
+def read_hazards(path: Path | None, on_floor: bool = False) -> list[HazardSpec]:
+    if path is None:
+        return []
+    with blaming(path):
+        specs, skipped = parse_hazards(read_bytes(path), on_floor=on_floor)
+    for each in skipped:
+        _log.warning("%s: left out %s", path, each)
+    return specs
+
+
+def read_obstacles(path: Path | None, on_floor: bool) -> list[AreaSpec]:
+    """Every shape in a GeoJSON file, whatever it is called."""
+    if path is None:
+        return []
+    obstacles = []
+    with blaming(path):
+        for place, feature in features_in(decode(read_bytes(path))):
+            with blaming(place):
+                obstacles.append(parse_area(feature, on_floor, name=place, kind="obstacle"))
+    return obstacles
+
+
+def parse_hazards(
+    content: bytes, check: Callable[[HazardSpec], object] = id, on_floor: bool = False
+) -> HazardFile:
+    """One bad hazard refuses the file: a site must not go live with some of its zones missing."""
+    skipped: list[str] = []
+    features: Iterator[tuple[str, object]]
+    match format_of(content):
+        case "xml" if on_floor:
+            raise InputError("KML is in degrees, and a floor needs x and y: use GeoJSON or CSV")
+        case "xml":
+            features = kml_features(parse_xml(content), skipped)
+        case "json":
+            features = features_in(decode(content))
+        case _:
+            features = _csv_features(decode(content), ["x", "y"] if on_floor else ["lon", "lat"])
+    specs = []
+    for place, feature in features:
+        with blaming(place):
+            specs.append(parse_feature(feature, on_floor))
+            check(specs[-1])
+    if not specs:
+        raise InputError("has no hazard in it")
+    return HazardFile(specs, skipped)
+
+
+def _csv_features(text: str, axes: list[str]) -> Iterator[tuple[str, object]]:
+    table = CsvTable(text, _ALIASES, ["name", *sorted(axes)])
+    for chunk in table.chunks():
+        rows = with_numbers(chunk, [*axes, "radius_m", "buffer_m"]).to_dict("index")
+        for line, row in rows.items():
+            at = [row.pop(axis) * metres_per_unit(table.title(axis)) for axis in axes]
+            geometry = {"type": "Point", "coordinates": at}
+            properties = {name: value for name, value in row.items() if value == value}  # not NaN
+            yield (
+                f"line {line}",
+                {"type": "Feature", "geometry": geometry, "properties": properties},
+            )
