@@ -78,11 +78,11 @@ class Recorded:
     """A detector that keeps what it saw, before any tracking."""
 
     def __init__(self, detector):
-        self.is_overhead, self._detector, self.sightings = True, detector, []
+        self.is_overhead, self._detector, self.detections = True, detector, []
 
     def detect(self, frame):
-        self.sightings.append(self._detector.detect(frame))
-        return self.sightings[-1]
+        self.detections.append(self._detector.detect(frame))
+        return self.detections[-1]
 
 
 def share_right(truth, found, within_m=2.0):
@@ -103,15 +103,15 @@ def run(folder, seed):
     survey = read_survey(folder / "calibration.json")
     watched = watch(VideoFile(folder / "video.mp4").frames(), survey, detector, Tracker(True))
     found = as_table({frame: fixes or [] for frame, (_, fixes) in enumerate(watched)})
-    return film, found, detector.sightings, Calibration(survey)
+    return film, found, detector.detections, Calibration(survey)
 
 
-def report(seed, film, found, sightings, calibration):
+def report(seed, film, found, detections, calibration):
     truth, scenario = true_table(film), load_scenario("depot")
     frame = SiteFrame(scenario.lat, scenario.lon)
     areas = [spec.to_area(n, frame) for n, spec in enumerate(film.simulation.rules.areas)]
     untracked = pd.DataFrame(
-        [(n, each.category, each.ground_px) for n, seen in enumerate(sightings) for each in seen],
+        [(n, each.category, each.ground_px) for n, seen in enumerate(detections) for each in seen],
         columns=["frame", "category", "pixel"],
     )
     untracked["position"] = calibration.to_floor(untracked["pixel"].to_numpy())

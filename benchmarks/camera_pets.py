@@ -46,13 +46,13 @@ class Half(VideoFile):
 
 
 class Library:
-    """One of the library's trackers as it comes, on the same sightings of people."""
+    """One of the library's trackers as it comes, on the same detections of people."""
 
     def __init__(self, tracker):
         self._tracker = tracker
 
-    def update(self, frame, sightings):
-        people = [each for each in sightings if each.category == WORKER]
+    def update(self, frame, detections):
+        people = [each for each in detections if each.category == WORKER]
         detections = supervision.Detections(
             np.reshape([each.box for each in people], (-1, 4)),
             confidence=np.array([1.0 if each.is_sure else 0.2 for each in people]),
@@ -95,8 +95,8 @@ def scored(truth, fixes_by_frame):
 
 
 def detected_once(video, detector):
-    sightings = {frame.time_s: detector.detect(frame) for frame in video.frames()}
-    return SimpleNamespace(detect=lambda frame: sightings[frame.time_s])
+    detections = {frame.time_s: detector.detect(frame) for frame in video.frames()}
+    return SimpleNamespace(detect=lambda frame: detections[frame.time_s])
 
 
 def tracked(video, survey, detector, tracker, rate=RATE):

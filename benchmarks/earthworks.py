@@ -36,7 +36,7 @@ def run(recording, engine, visits=None):
         scorer.settle(engine.now_s)
         incidents.observe_alerts(output.events)
         counter.observe(
-            [o.step.fix for o in output.outlooks if o.device not in rules.rides],
+            [o.step.fix for o in output.forecasts if o.device not in rules.rides],
             rules.areas,
             kinds,
             types,

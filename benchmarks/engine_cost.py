@@ -5,7 +5,7 @@ import time
 
 from banksman.core.monitor import Engine
 from banksman.core.site.hazards import Hazard
-from banksman.core.tracking.fixes import Report
+from banksman.core.tracking.fixes import Fix
 from banksman.ml.forecasters.catalogue import by_name
 from benchmarks.common import print_table
 from benchmarks.crowd import FRAME, HAZARDS, Crowd
@@ -21,7 +21,7 @@ def cost_us(model, crowd, batch_size):
     hazards += [Hazard(HAZARDS + d, "machine", carrier=d) for d in kinds if kinds[d] == "machine"]
     engine = Engine(by_name(model), kinds, hazards)
     reports = [
-        Report(device, second + device / DEVICES, second + device / DEVICES, position, 5.0)
+        Fix(device, second + device / DEVICES, second + device / DEVICES, position, 5.0)
         for second, positions in enumerate(crowd.positions.T.tolist())
         for device, position in enumerate(positions)
     ]

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from banksman.camera.calibration import Calibration
 from banksman.camera.pictures import Picture, size_of
-from banksman.camera.watching import Fix
+from banksman.camera.watching import CameraFix
 from banksman.core.errors import InputError
 from banksman.core.geometry.arrays import Points, from_xy, to_xy
 
@@ -42,7 +42,7 @@ def draw_preview(picture: Picture, calibration: Calibration) -> Picture:
     return canvas
 
 
-def draw_fixes(picture: Picture, fixes: Iterable[Fix]) -> Picture:
+def draw_fixes(picture: Picture, fixes: Iterable[CameraFix]) -> Picture:
     canvas = picture.copy()
     for fix in fixes:
         colour, (top_left, bottom_right) = _BY_KIND[fix.kind], from_xy(fix.seen.box.reshape(2, 2))

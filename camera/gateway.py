@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import requests
 
 from banksman.camera.newest import Newest
-from banksman.camera.watching import Fix
+from banksman.camera.watching import CameraFix
 from banksman.core.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -44,12 +44,12 @@ class Gateway:
         self._trouble: str | None = None
 
     @contextmanager
-    def posting(self) -> Iterator[Callable[[Sequence[Fix]], None]]:
+    def posting(self) -> Iterator[Callable[[Sequence[CameraFix]], None]]:
         """Posts from a thread, so that a slow server holds up no frame.
 
         It posts only when it is given a frame's fixes, so a blind camera falls silent.
         """
-        newest: Newest[Sequence[Fix]] = Newest()
+        newest: Newest[Sequence[CameraFix]] = Newest()
 
         def post_all() -> None:
             for fixes in newest:
@@ -57,7 +57,7 @@ class Gateway:
                 self._post(fixes)
                 time.sleep(max(0, due_s - time.monotonic()))
 
-        def offer(fixes: Sequence[Fix]) -> None:
+        def offer(fixes: Sequence[CameraFix]) -> None:
             if poster.done():
                 poster.result()
             newest.put(fixes)
@@ -67,7 +67,7 @@ class Gateway:
             yield offer
         poster.result()
 
-    def _post(self, fixes: Sequence[Fix]) -> None:
+    def _post(self, fixes: Sequence[CameraFix]) -> None:
         body: dict[str, Any] = {"sent_at": time.time(), "fixes": [_as_json(fix) for fix in fixes]}
         try:
             response = self._session.post(self._url, json=body, timeout=_TIMEOUT_S)
@@ -111,7 +111,7 @@ class Gateway:
         self._trouble = trouble
 
 
-def _as_json(fix: Fix) -> dict[str, Any]:
+def _as_json(fix: CameraFix) -> dict[str, Any]:
     return {
         "track": fix.track,
         "t": round(fix.time_s, 3),

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from banksman.camera.detectors.interface import Sighting
+from banksman.camera.detectors.interface import Detection
 from banksman.camera.likeness import NO_COLOURS
 from banksman.core.geometry.arrays import Floats
 
@@ -17,7 +17,7 @@ _OUTVOTED_BY = 2
 
 
 class Identity:
-    def __init__(self, number: int, seen: Sighting, time_s: float) -> None:
+    def __init__(self, number: int, seen: Detection, time_s: float) -> None:
         self.number = number
         self.category = seen.category
         self.colours = NO_COLOURS
@@ -27,7 +27,7 @@ class Identity:
         self._velocity_px_s = np.zeros(4)
         self._votes: Counter[str] = Counter()
 
-    def see(self, seen: Sighting, time_s: float, colours: Floats) -> None:
+    def see(self, seen: Detection, time_s: float, colours: Floats) -> None:
         # A step from a guessed place is no measure of speed.
         if self.seen_s == self.placed_s and (elapsed_s := time_s - self.seen_s):
             velocity_px_s = _shift(self.latest.box, seen.box) / elapsed_s
@@ -51,10 +51,10 @@ class Identity:
         """Where it must be, though it cannot be made out."""
         self.latest, self.placed_s = self._moved(_shift(self.latest.box, box)), time_s
 
-    def expected(self, time_s: float) -> Sighting:
+    def expected(self, time_s: float) -> Detection:
         return self._moved(self._velocity_px_s * (time_s - self.placed_s))
 
-    def _moved(self, shift: Floats) -> Sighting:
+    def _moved(self, shift: Floats) -> Detection:
         box, ground_px = self.latest.box + shift, self.latest.ground_px + complex(*shift[:2])
         return self.latest._replace(box=box, ground_px=ground_px, category=self.category)
 

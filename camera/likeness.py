@@ -1,4 +1,4 @@
-"""How likely a sighting is to be of one who is already being followed."""
+"""How likely a detection is to be of one who is already being followed."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from banksman.core.geometry.arrays import Floats, Points
 _BANDS, _BAND_PX, _LEVELS = 4, 12, 6
 NO_COLOURS = np.full(_BANDS * _LEVELS**3, np.nan)
 
-# What is usual between a track and its next sighting. Distances are in diagonals of its box.
+# What is usual between a track and its next detection. Distances are in diagonals of its box.
 _STRAYS, _STRAYS_A_SECOND = 0.2, 0.3
 _RESIZES = 0.3
 _RECOLOURS = 0.09

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from banksman.camera.watching import Fix
+from banksman.camera.watching import CameraFix
 from banksman.core.errors import InputError
 from banksman.formats.csv_output import as_text, replacing
 
 _HEADER = "track,t,x,y,kind,accuracy\n"
-Write = Callable[[Sequence[Fix]], None]
+Write = Callable[[Sequence[CameraFix]], None]
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def appending_tracks(path: Path) -> Iterator[Write]:
 def _writer(stream: TextIO) -> Write:
     rows = csv.writer(stream, lineterminator="\n")
 
-    def write(fixes: Sequence[Fix]) -> None:
+    def write(fixes: Sequence[CameraFix]) -> None:
         for fix in fixes:
             numbers = (f"{each:.3f}" for each in (fix.time_s, fix.position.real, fix.position.imag))
             rows.writerow([as_text(fix.track), *numbers, fix.kind, f"{fix.accuracy_m:.2f}"])

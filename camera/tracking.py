@@ -11,7 +11,7 @@ import numpy as np
 import supervision
 from trackers import BaseIoU, ByteTrackTracker
 
-from banksman.camera.detectors.interface import WORKER, Sighting
+from banksman.camera.detectors.interface import WORKER, Detection
 from banksman.camera.identity import Identity
 from banksman.camera.likeness import NO_COLOURS, Looks, colours_in, likeness
 from banksman.camera.overhead.parting import part
@@ -31,7 +31,7 @@ _TOUCHING_OVERLAP = 0.1
 
 class Followed(NamedTuple):
     name: str
-    seen: Sighting
+    seen: Detection
     is_hidden: bool  # and so where it is expected, not where it was seen
 
 
@@ -51,7 +51,7 @@ class Tracker(BaseIoU):
         self._known_boxes: dict[int, Floats] = {}
         self._last_s: float | None = None
 
-    def update(self, frame: Frame, sightings: list[Sighting]) -> list[Followed]:
+    def update(self, frame: Frame, detections: list[Detection]) -> list[Followed]:
         last_s, self._last_s = self._last_s, frame.time_s
         if last_s is not None and not 0 < frame.time_s - last_s <= _NAME_KEPT_S:
             # No track could start, which would look like an empty site.
@@ -66,9 +66,9 @@ class Tracker(BaseIoU):
                 for number, each in self._identities.items()
                 if each.placed_s == last_s and frame.time_s - each.seen_s < _HUDDLED_FOR_S
             }
-            sightings, huddled, emerged = part(sightings, expected)
+            detections, huddled, emerged = part(detections, expected)
             self._known_boxes = expected | huddled | emerged
-        self._match(frame, sightings, huddled)
+        self._match(frame, detections, huddled)
         return [
             Followed(
                 f"{each.category}-{each.number}{self._suffix}",
@@ -83,9 +83,9 @@ class Tracker(BaseIoU):
         self._byte_track.reset()
         self._identities = {}
 
-    def _match(self, frame: Frame, sightings: list[Sighting], huddled: dict[int, Floats]) -> None:
-        boxes = np.reshape([*(each.box for each in sightings), *huddled.values()], (-1, 4))
-        is_sure = np.array([each.is_sure for each in sightings] + [False] * len(huddled), bool)
+    def _match(self, frame: Frame, detections: list[Detection], huddled: dict[int, Floats]) -> None:
+        boxes = np.reshape([*(each.box for each in detections), *huddled.values()], (-1, 4))
+        is_sure = np.array([each.is_sure for each in detections] + [False] * len(huddled), bool)
         # From above, a box is mostly floor, and its bands turn with the vehicle.
         colours = [NO_COLOURS if self._is_overhead else colours_in(frame.picture, b) for b in boxes]
         self._colours_by_box = dict(zip(map(np.ndarray.tobytes, boxes), colours, strict=True))
@@ -102,16 +102,16 @@ class Tracker(BaseIoU):
         for track, row in zip(
             matched.tracker_id.tolist(), matched.data.get("row", []), strict=True
         ):
-            if row >= len(sightings):
+            if row >= len(detections):
                 if track in self._identities:
                     self._identities[track].place(boxes[row], frame.time_s)
             elif track >= 0:
                 if track not in self._identities:
                     self._identities[track] = Identity(
-                        next(self._numbers), sightings[row], frame.time_s
+                        next(self._numbers), detections[row], frame.time_s
                     )
                 own_colours = NO_COLOURS if is_crowded[row] else colours[row]
-                self._identities[track].see(sightings[row], frame.time_s, own_colours)
+                self._identities[track].see(detections[row], frame.time_s, own_colours)
         alive = {track.tracker_id for track in self._byte_track.tracks}
         self._identities = {n: each for n, each in self._identities.items() if n in alive}
 
@@ -124,7 +124,7 @@ class Tracker(BaseIoU):
         return frame.time_s - identity.placed_s <= (0 if is_leaving else _REPORTED_FOR_S)
 
     def _compute(self, boxes_1: Floats, boxes_2: Floats) -> Floats:
-        """ByteTrack asks with boxes alone: its tracks' expected ones, and the sightings'."""
+        """ByteTrack asks with boxes alone: its tracks' expected ones, and the detections'."""
         by_box = {track.get_state_bbox().tobytes(): track for track in self._byte_track.tracks}
         tracks = [by_box[box.tobytes()] for box in boxes_1]
         identities = (self._identities.get(track.tracker_id) for track in tracks)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from banksman.camera.calibration import Calibration
-from banksman.camera.detectors.interface import Detector, Sighting, kind_of
+from banksman.camera.detectors.interface import Detection, Detector, kind_of
 from banksman.camera.pictures import BlindError, Frame, size_of
 from banksman.camera.survey import Survey
 from banksman.camera.tracking import Followed, Tracker
@@ -26,12 +26,12 @@ _BEST_ACCURACY_M = 0.1
 _BLANK_CONTRAST = 4
 
 
-class Fix(NamedTuple):
+class CameraFix(NamedTuple):
     track: str
     time_s: float
     position: complex
     accuracy_m: float
-    seen: Sighting
+    seen: Detection
 
     @property
     def kind(self) -> Kind:
@@ -40,7 +40,7 @@ class Fix(NamedTuple):
 
 def watch(
     frames: Iterable[Frame], survey: Survey, detector: Detector, tracker: Tracker
-) -> Iterator[tuple[Frame, list[Fix] | None]]:
+) -> Iterator[tuple[Frame, list[CameraFix] | None]]:
     """Each frame with its fixes, or with None where the camera was blind."""
     calibration, was_blind = None, False
     for frame in frames:
@@ -69,7 +69,9 @@ def _refuse_blank(frame: Frame) -> None:
         raise BlindError("the picture is dark or blank")
 
 
-def _on_the_floor(frame: Frame, followed: list[Followed], calibration: Calibration) -> list[Fix]:
+def _on_the_floor(
+    frame: Frame, followed: list[Followed], calibration: Calibration
+) -> list[CameraFix]:
     pixels = np.array([each.seen.ground_px for each in followed], complex)
     doubts_px = []
     for _, seen, is_hidden in followed:
@@ -81,6 +83,8 @@ def _on_the_floor(frame: Frame, followed: list[Followed], calibration: Calibrati
     accuracies_m = np.maximum(calibration.accuracy_m(pixels, np.array(doubts_px)), _BEST_ACCURACY_M)
     usable = np.flatnonzero(calibration.watches(positions) & (accuracies_m < _USELESS_M))
     return [
-        Fix(followed[row].name, frame.time_s, positions[row], accuracies_m[row], followed[row].seen)
+        CameraFix(
+            followed[row].name, frame.time_s, positions[row], accuracies_m[row], followed[row].seen
+        )
         for row in usable
     ]

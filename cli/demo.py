@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 from banksman.cli.simulate import announce_alert
+from banksman.server.processes import ProcessGroup
 from banksman.server.settings import Settings
 from banksman.server.storage.migrate import migrated
 from banksman.server.storage.tokens import issue_token
-from banksman.server.supervisor import Supervisor
 from banksman.simulator.phones import play_against
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate
@@ -29,10 +29,10 @@ def run_demo(port: int | None, model: str | None, scenario_name: str) -> None:
         settings = Settings(data_dir=folder, port=port or _free_port())
         with migrated(settings) as database, database.writing() as connection:
             token = issue_token(connection)
-        with Supervisor(settings) as supervisor:
+        with ProcessGroup(settings) as processes:
             tracks, _, hazards, rules = simulate(scenario)
             tracks = tracks.from_time(min(_JOIN_AT_S, scenario.duration_s // 10))
-            if not supervisor.wait_until_healthy():
+            if not processes.wait_until_healthy():
                 return
             click.echo(f"Console: {settings.local_url}/sign-in#token={token}")
             click.echo("Everything on this site is simulated. Ctrl-C stops the demo.")
@@ -48,7 +48,7 @@ def run_demo(port: int | None, model: str | None, scenario_name: str) -> None:
                 repeat=True,
                 rules=rules,
             )
-            asyncio.run(_until(supervisor.stopping, playing))
+            asyncio.run(_until(processes.stopping, playing))
 
 
 async def _until(stopping: threading.Event, work: Coroutine[Any, Any, object]) -> None:

@@ -34,9 +34,9 @@ def serve(
 ) -> None:
     """Migrate the database, then run and supervise the web server, workers and scheduler."""
     from banksman.server import https
+    from banksman.server.processes import ProcessGroup
     from banksman.server.settings import Settings
     from banksman.server.storage.migrate import migrated
-    from banksman.server.supervisor import Supervisor
 
     files = {
         name: str(path.resolve())
@@ -48,14 +48,14 @@ def serve(
     with migrated(settings) as database:
         click.echo(f"Storing in {database.engine.url}", err=True)
         invitation = _first_user_invitation(database)
-    with Supervisor(settings) as supervisor:
-        if supervisor.wait_until_healthy():
+    with ProcessGroup(settings) as processes:
+        if processes.wait_until_healthy():
             click.echo(f"Banksman is at {settings.public_url or settings.local_url}")
             if lan:
                 click.echo("Each phone will warn of the certificate once: choose to go on.")
             if invitation:
                 click.echo(invitation)
-        supervisor.stopping.wait()
+        processes.stopping.wait()
 
 
 @click.command()
@@ -105,10 +105,10 @@ def revoke(data_dir: str | None, given: str) -> None:
 @click.argument("role", type=click.Choice(["web", "live", "jobs", "beat"]))
 @click.option("--supervised", is_flag=True, hidden=True)
 def run(role: str, supervised: bool) -> None:
-    """Run one of the service's processes, under a supervisor of your own."""
+    """Run one of the service's processes, under a processes of your own."""
+    from banksman.server.processes import die_with_supervisor
     from banksman.server.roles import run_role
     from banksman.server.settings import Settings
-    from banksman.server.supervisor import die_with_supervisor
 
     settings = Settings.load()
     if supervised:

@@ -1,4 +1,4 @@
-"""The engine. Its events depend only on the reports and their receive times, never on batching."""
+"""The engine. Its events depend only on the fixes and their receive times, never on batching."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from banksman.core.alerting.alerts import Alert, AlertBook, Event
-from banksman.core.alerting.encounters import Encounters, meet
+from banksman.core.alerting.encounters import Encounters, measure_encounters
 from banksman.core.alerting.judge import Judge
 from banksman.core.alerting.margins import learn_margins
 from banksman.core.alerting.policy import Level
@@ -18,14 +18,14 @@ from banksman.core.operations.presence import Coverage, Presence
 from banksman.core.site.hazards import Hazard
 from banksman.core.site.rules import SiteRules
 from banksman.core.site.zones import Zones
-from banksman.core.tracking.fixes import Kind, Report
+from banksman.core.tracking.fixes import Fix, Kind
 from banksman.core.tracking.forecaster import Forecaster
-from banksman.core.tracking.forecasts import Outlook, OutlookMaker
+from banksman.core.tracking.forecasts import ForecastMaker, TrackForecast
 from banksman.core.tracking.intake import Intake
-from banksman.core.tracking.tracks import Finding
+from banksman.core.tracking.tracks import FixStatus
 
 # Large enough to spread NumPy's overhead, small enough to stay in the processor's cache.
-_REPORTS_AT_ONCE = 256
+_FIXES_AT_ONCE = 256
 # A heartbeat this soon after a fix has nothing to add.
 _FRESH_FOR_S = 1.5
 
@@ -42,8 +42,8 @@ class Assessed(NamedTuple):
 @dataclass
 class Output:
     events: list[Event] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    outlooks: list[Outlook] = field(default_factory=list)
+    statuses: list[FixStatus] = field(default_factory=list)
+    forecasts: list[TrackForecast] = field(default_factory=list)
     assessed: list[Assessed] = field(default_factory=list)
     risk_steps: list[RiskStep] = field(default_factory=list)
     driven_off: list[int] = field(default_factory=list)  # machines that are parked no longer
@@ -57,14 +57,14 @@ class _Turn(NamedTuple):
     rows: range | None
 
 
-def _pieces(reports: Sequence[Report]) -> Iterator[Sequence[Report]]:
+def _pieces(fixes: Sequence[Fix]) -> Iterator[Sequence[Fix]]:
     """An instant is never cut in two: its fixes are each other's neighbours."""
     start = 0
-    while start < len(reports):
-        end = start + _REPORTS_AT_ONCE
-        while end < len(reports) and reports[end].instant == reports[end - 1].instant:
+    while start < len(fixes):
+        end = start + _FIXES_AT_ONCE
+        while end < len(fixes) and fixes[end].instant == fixes[end - 1].instant:
             end += 1
-        yield reports[start:end]
+        yield fixes[start:end]
         start = end
 
 
@@ -82,7 +82,7 @@ class Engine:
         self.alerts = AlertBook()
         self.now_s = -math.inf
         self._intake = Intake(kinds, forecaster, thins=True)
-        self._maker = OutlookMaker(forecaster)
+        self._maker = ForecastMaker(forecaster)
         self._presence = Presence()
         self._parking = Parking()
         self.configure(kinds, hazards, rules or SiteRules())
@@ -90,14 +90,14 @@ class Engine:
     def configure(
         self, kinds: Mapping[int, Kind], hazards: Sequence[Hazard], rules: SiteRules
     ) -> None:
-        """Change the site. The next step reports the alerts that lost their device or hazard."""
+        """Change the site. The next step fixes the alerts that lost their device or hazard."""
         self.rules = rules
         self._intake.kinds, self._intake.boundary = kinds, rules.boundary
-        self._parking.configure(rules.parked_since_s, self._presence.outlooks)
+        self._parking.configure(rules.parked_since_s, self._presence.forecasts)
         # Whoever has signed off must not linger where they stood, for machines to run into.
         gone = {
             each.device
-            for each in self.outlooks()
+            for each in self.forecasts()
             if each.step.fix.received_s <= rules.signed_off_s.get(each.device, -math.inf)
         }
         present = kinds.keys() - gone
@@ -105,10 +105,10 @@ class Engine:
         self._presence.anonymous = rules.anonymous
         self._maker.forecaster = self.forecaster.among(rules.obstacles)
         self.zones = Zones(hazards)
-        self._proximity = Proximity(self.zones, self._presence.outlooks)
+        self._proximity = Proximity(self.zones, self._presence.forecasts)
         self._scheduled_minute = math.nan
-        for outlook in self._presence.present():
-            self._proximity.place_subject(outlook)
+        for forecast in self._presence.present():
+            self._proximity.place_subject(forecast)
         by_id = {hazard.id: hazard for hazard in hazards}
         for alert in list(self.alerts):
             if alert.device in present and alert.hazard.id in by_id:
@@ -116,13 +116,13 @@ class Engine:
             else:
                 self.alerts.abandon(alert, self.now_s)
 
-    def restore(self, history: Sequence[Report], alerts: Iterable[Alert], now_s: float) -> None:
-        """Carry on from stored reports and open alerts, without judging anything twice."""
-        last_s = {report.device: report.received_s for report in history}
+    def restore(self, history: Sequence[Fix], alerts: Iterable[Alert], now_s: float) -> None:
+        """Carry on from stored fixes and open alerts, without judging anything twice."""
+        last_s = {fix.device: fix.received_s for fix in history}
         recent = [each for each in history if each.received_s > last_s[each.device] - 2]
         self._intake.prime([each for each in history if each.received_s <= last_s[each.device] - 2])
-        for reports in _pieces(recent):
-            self._pair(reports, *self._forecast(reports))
+        for fixes in _pieces(recent):
+            self._pair(fixes, *self._forecast(fixes))
         self.now_s = max(self.now_s, now_s)
         for alert in alerts:
             alert.supported_s[: alert.level + 1] = [self.now_s] * (alert.level + 1)
@@ -131,10 +131,10 @@ class Engine:
         for device in sorted({alert.device for alert in self.alerts}):
             self._presence.vouch(device, self.now_s)
 
-    def step(self, reports: Sequence[Report], now_s: float) -> Output:
-        """Evaluate reports in the order received, then let time run on to `now_s`."""
+    def step(self, fixes: Sequence[Fix], now_s: float) -> Output:
+        """Evaluate fixes in the order received, then let time run on to `now_s`."""
         output = Output()
-        for piece in _pieces(reports):
+        for piece in _pieces(fixes):
             self._evaluate(piece, output)
         self._settle(self._advance(now_s), [], None)
         output.events, self.alerts.events = self.alerts.events, []
@@ -144,62 +144,62 @@ class Engine:
     def coverage(self, device: int, now_s: float) -> Coverage:
         return self._presence.coverage(device, now_s)
 
-    def outlook(self, device: int) -> Outlook | None:
-        return self._presence.outlooks.get(device)
+    def forecast(self, device: int) -> TrackForecast | None:
+        return self._presence.forecasts.get(device)
 
-    def outlooks(self) -> list[Outlook]:
+    def forecasts(self) -> list[TrackForecast]:
         """The latest of each device, however long ago it was heard."""
-        return list(self._presence.outlooks.values())
+        return list(self._presence.forecasts.values())
 
     def alerts_for(self, device: int) -> list[Alert]:
         """A device's own open alerts and, for a machine, those that its operator should hear."""
         caused = [each for each in self.alerts.caused_by(device) if each.heard >= Level.WARNING]
         return self.alerts.of(device) + caused
 
-    def _evaluate(self, reports: Sequence[Report], output: Output) -> None:
-        findings, outlooks = self._forecast(reports)
-        turns, pairs = self._pair(reports, findings, outlooks)
-        encounters = meet(pairs, self.zones, self._maker) if pairs else None
-        margin_m, risk_steps = learn_margins(self.risk, outlooks, encounters, self.zones)
+    def _evaluate(self, fixes: Sequence[Fix], output: Output) -> None:
+        statuses, forecasts = self._forecast(fixes)
+        turns, pairs = self._pair(fixes, statuses, forecasts)
+        encounters = measure_encounters(pairs, self.zones, self._maker) if pairs else None
+        margin_m, risk_steps = learn_margins(self.risk, forecasts, encounters, self.zones)
         judge = None
         if encounters is not None:
             judge = Judge(encounters, margin_m, self.zones, self.forecaster.step_s)
             output.assessed.append(Assessed(encounters, margin_m, judge.probability, judge.exempt))
         self._settle(turns, pairs, judge)
-        output.findings += findings
-        output.outlooks += outlooks
+        output.statuses += statuses
+        output.forecasts += forecasts
         output.risk_steps += risk_steps
 
-    def _forecast(self, reports: Sequence[Report]) -> tuple[list[Finding], list[Outlook]]:
-        findings, steps, histories = self._intake.take(reports)
-        return findings, self._maker.make(steps, histories) if histories else []
+    def _forecast(self, fixes: Sequence[Fix]) -> tuple[list[FixStatus], list[TrackForecast]]:
+        statuses, steps, histories = self._intake.take(fixes)
+        return statuses, self._maker.make(steps, histories) if histories else []
 
     def _pair(
-        self, reports: Sequence[Report], findings: list[Finding], outlooks: list[Outlook]
+        self, fixes: Sequence[Fix], statuses: list[FixStatus], forecasts: list[TrackForecast]
     ) -> tuple[list[_Turn], list[Pair]]:
-        """Walk the batch in order, so that each report meets the others as they stood then."""
+        """Walk the batch in order, so that each fix meets the others as they stood then."""
         turns: list[_Turn] = []
         pairs: list[Pair] = []
-        fresh_outlooks = iter(outlooks)
-        for report, finding in zip(reports, findings, strict=True):
-            turns += self._advance(report.received_s)
-            fresh = next(fresh_outlooks) if finding is Finding.LIVE else None
-            if not self._presence.hear(report, finding, fresh, self.now_s):
-                if self._presence.has_left(report.device):
-                    self._proximity.withdraw_subject(report.device)
-                    self._proximity.withdraw_hazards(report.device)
-                    turns.append(_Turn(report.device, self.now_s, range(0)))
+        fresh_forecasts = iter(forecasts)
+        for fix, status in zip(fixes, statuses, strict=True):
+            turns += self._advance(fix.received_s)
+            fresh = next(fresh_forecasts) if status is FixStatus.LIVE else None
+            if not self._presence.hear(fix, status, fresh, self.now_s):
+                if self._presence.has_left(fix.device):
+                    self._proximity.withdraw_subject(fix.device)
+                    self._proximity.withdraw_hazards(fix.device)
+                    turns.append(_Turn(fix.device, self.now_s, range(0)))
                 continue
-            outlook = self._presence.outlooks[report.device]
-            self._proximity.place_subject(outlook)
+            forecast = self._presence.forecasts[fix.device]
+            self._proximity.place_subject(forecast)
             if fresh:
-                self._parking.observe(outlook)
-                self._proximity.place_hazards(outlook)
-            elif self.now_s - outlook.time_s < _FRESH_FOR_S:
+                self._parking.observe(forecast)
+                self._proximity.place_hazards(forecast)
+            elif self.now_s - forecast.time_s < _FRESH_FOR_S:
                 continue
             first_row = len(pairs)
-            pairs += self._proximity.pairs(outlook, self.now_s, fresh is not None)
-            turns.append(_Turn(report.device, self.now_s, range(first_row, len(pairs))))
+            pairs += self._proximity.pairs(forecast, self.now_s, fresh is not None)
+            turns.append(_Turn(fix.device, self.now_s, range(first_row, len(pairs))))
         return turns, pairs
 
     def _advance(self, now_s: float) -> list[_Turn]:

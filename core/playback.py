@@ -13,7 +13,7 @@ from banksman.core.monitor import Engine, Output
 from banksman.core.recording import Recording
 from banksman.core.site.hazards import Hazard
 from banksman.core.tracking.dead_reckoning import forecast_any_age
-from banksman.core.tracking.fixes import Report
+from banksman.core.tracking.fixes import Fix
 from banksman.core.tracking.forecaster import Forecaster, Histories
 from banksman.core.tracking.intake import Intake
 
@@ -41,9 +41,9 @@ class Stretch(NamedTuple):
 
 def play(engine: Engine, recording: Recording, progress: Progress = int) -> Iterator[Output]:
     """The engine's output, up to the end of every alert."""
-    for reports in recording.batches():
-        yield engine.step(reports, reports[-1].received_s)
-        progress(len(reports))
+    for fixes in recording.batches():
+        yield engine.step(fixes, fixes[-1].received_s)
+        progress(len(fixes))
     if len(recording.devices):
         yield engine.step([], engine.now_s + _ALL_LOST_AFTER_S)
 
@@ -52,9 +52,9 @@ def moments(
     forecaster: Forecaster, recording: Recording, progress: Progress = int
 ) -> Iterator[Moments]:
     intake = Intake(recording.kinds, forecaster)
-    for reports in recording.batches():
-        _, steps, histories = intake.take(reports)
-        progress(len(reports))
+    for fixes in recording.batches():
+        _, steps, histories = intake.take(fixes)
+        progress(len(fixes))
         if histories is None:
             continue
         ready = histories.known_s >= forecaster.min_history_s
@@ -66,7 +66,7 @@ def moments(
 
 def require_working(forecaster: Forecaster) -> None:
     """Try it on a short walk. A forecast of NaN would raise no warning, and so pass for quiet."""
-    walk = [Report(0, t, t, complex(t)) for t in range(forecaster.history_steps + 2)]
+    walk = [Fix(0, t, t, complex(t)) for t in range(forecaster.history_steps + 2)]
     try:
         histories = Intake({0: "worker"}, forecaster).take(walk).histories
         assert histories is not None

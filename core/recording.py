@@ -9,11 +9,11 @@ from banksman.core.geometry.arrays import Floats, Integers, Points
 from banksman.core.geometry.frame import SiteFrame
 from banksman.core.site.hazards import Hazard
 from banksman.core.site.rules import SiteRules
-from banksman.core.tracking.fixes import FIX_COLUMNS, Kind, Report, project_reports
+from banksman.core.tracking.fixes import FIX_COLUMNS, Fix, Kind, project_fixes
 from banksman.core.tracking.forecaster import Forecaster
 from banksman.core.tracking.whereabouts import Whereabouts
 
-_REPORTS_AT_ONCE = 2048
+_FIXES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class Recording:
     def whereabouts(self) -> Whereabouts:
         return Whereabouts(self.devices, self.column("t"), self.positions())
 
-    def batches(self) -> Iterator[list[Report]]:
+    def batches(self) -> Iterator[list[Fix]]:
         """Fixes that were received together stay together."""
         received_s = self.column("received")
-        starts = np.unique(np.searchsorted(received_s, received_s[::_REPORTS_AT_ONCE])).tolist()
+        starts = np.unique(np.searchsorted(received_s, received_s[::_FIXES_AT_ONCE])).tolist()
         for rows in map(slice, starts, [*starts[1:], None]):
-            yield project_reports(self.frame, self.devices[rows], self.fixes[rows])
+            yield project_fixes(self.frame, self.devices[rows], self.fixes[rows])
 
     def suited(self, forecaster: Forecaster) -> Forecaster:
         """The forecaster, told where the tracks are and what stands in their way."""

@@ -10,7 +10,7 @@ TRACKING_ONLY_APPS = frozenset({"traccar", "osmand", "gpslogger", "overland"})
 LevelName = Literal["buffer", "warning", "danger"]
 
 
-class Fix(NamedTuple):
+class ReceivedFix(NamedTuple):
     """A checked fix. `time_s` is corrected for the device's clock; None is unknown."""
 
     device_id: int
@@ -44,7 +44,7 @@ class PlannedPath(Struct, array_like=True):
 
 
 class Post(Struct, array_like=True):
-    fixes: list[Fix]
+    fixes: list[ReceivedFix]
     notes: list[Note] = []
     plans: list[PlannedPath] = []
 
@@ -97,7 +97,7 @@ class Verdict(DeviceVerdict):
         return self.evaluated, self.coverage, self.reason, self.alerts
 
 
-class Sighting(Struct, array_like=True):
+class DeviceView(Struct, array_like=True):
     """A device's health, last live fix and forecast. The path is empty if there is no fix."""
 
     device_id: int

@@ -13,7 +13,7 @@ import numpy as np
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
 from banksman.camera.detectors.detr_graph import build_graph, place_codes
-from banksman.camera.detectors.interface import NetworkSettings, Sighting
+from banksman.camera.detectors.interface import Detection, NetworkSettings
 from banksman.camera.detectors.networks import Classes, corners, open_session
 from banksman.camera.pictures import Frame, Picture, size_of
 from banksman.core.errors import InputError
@@ -51,10 +51,10 @@ class Detr:
         self._classes = Classes(labels, settings.machines, settings.confidence or _CONFIDENCE)
         self._session = open_session(_prepared(_fetch(name, "model.safetensors")), settings.threads)
 
-    def detect(self, frame: Frame) -> list[Sighting]:
+    def detect(self, frame: Frame) -> list[Detection]:
         chances, boxes = self._session.run(["chances", "boxes"], _inputs(frame.picture, _AREA_PX))
         boxes = corners(boxes).clip(0, 1) * np.tile(size_of(frame.picture), 2)
-        return self._classes.sightings(boxes, *self._classes.best(chances))
+        return self._classes.detections(boxes, *self._classes.best(chances))
 
 
 def _inputs(picture: Picture, area_px: int) -> dict[str, Floats]:

@@ -11,7 +11,7 @@ WORKER = "worker"
 _PEOPLE = {WORKER, "workers", "person", "people", "pedestrian", "human"}
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     box: Floats  # left, top, right, bottom, in pixels
     category: str  # WORKER, or a type of machine
     ground_px: complex  # where it stands
@@ -31,7 +31,7 @@ class Detector(Protocol):
     # It then finds regions that differ from the empty floor, and not objects.
     is_overhead: bool
 
-    def detect(self, frame: Frame) -> list[Sighting]:
+    def detect(self, frame: Frame) -> list[Detection]:
         """Frames come in order. Raises BlindError if this one can tell nothing."""
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from banksman.camera.detectors.interface import WORKER, Sighting, category_of
+from banksman.camera.detectors.interface import WORKER, Detection, category_of
 from banksman.core.errors import InputError
 from banksman.core.geometry.arrays import Floats, Integers
 
@@ -52,7 +52,7 @@ class Classes:
         wanted = scores[:, self.wanted]
         return wanted.max(axis=1), self.wanted[wanted.argmax(axis=1)]
 
-    def sightings(self, boxes: Floats, scores: Floats, classes: Integers) -> list[Sighting]:
+    def detections(self, boxes: Floats, scores: Floats, classes: Integers) -> list[Detection]:
         """Without repeats. Each stands at the foot of its box."""
         rows = np.flatnonzero(np.isin(classes, self.wanted))
         rows = rows[scores[rows] >= _DOUBTFUL_FROM * self._sure_from[classes[rows]]]
@@ -67,7 +67,7 @@ class Classes:
             _SAME_THING_OVERLAP,
         )
         feet = boxes[:, [0, 2]].mean(axis=1) + 1j * boxes[:, 3]
-        return [Sighting(boxes[row], categories[row], feet[row], are_sure[row]) for row in kept]
+        return [Detection(boxes[row], categories[row], feet[row], are_sure[row]) for row in kept]
 
 
 def corners(centres_and_sizes: Floats) -> Floats:

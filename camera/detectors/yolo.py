@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from onnxruntime.capi import onnxruntime_pybind11_state as onnx_errors
 
-from banksman.camera.detectors.interface import NetworkSettings, Sighting
+from banksman.camera.detectors.interface import Detection, NetworkSettings
 from banksman.camera.detectors.networks import Classes, corners, open_session
 from banksman.camera.pictures import Frame, size_of
 from banksman.core.errors import InputError
@@ -50,7 +50,7 @@ class Yolo:
         # A model of another sort is refused now, and not once a camera depends on it.
         self.detect(Frame(0, np.zeros((self._height, self._width, 3), np.uint8)))
 
-    def detect(self, frame: Frame) -> list[Sighting]:
+    def detect(self, frame: Frame) -> list[Detection]:
         size = np.array(size_of(frame.picture))
         scale = min((self._width, self._height) / size)
         width, height = np.round(size * scale).astype(int).tolist()
@@ -70,7 +70,7 @@ class Yolo:
                 f"[1, {4 + self._class_count}, boxes]"
             )
         boxes = np.clip((boxes - [left, top] * 2) / scale, 0, np.tile(size, 2))
-        return self._classes.sightings(boxes, scores, classes)
+        return self._classes.detections(boxes, scores, classes)
 
 
 def _labels(names: str) -> list[str]:

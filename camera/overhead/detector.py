@@ -5,7 +5,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from banksman.camera.detectors.interface import Sighting
+from banksman.camera.detectors.interface import Detection
 from banksman.camera.overhead.classifier import ShapeClassifier
 from banksman.camera.overhead.descriptor import RAYS, describe
 from banksman.camera.overhead.regions import Floor
@@ -41,7 +41,7 @@ class OverheadDetector:
             ShapeClassifier(file.settings["categories"], forms, examples),
         )
 
-    def detect(self, frame: Frame) -> list[Sighting]:
+    def detect(self, frame: Frame) -> list[Detection]:
         picture = cv2.resize(
             frame.picture, size_of(self._empty_floor), interpolation=cv2.INTER_AREA
         )
@@ -57,7 +57,7 @@ class OverheadDetector:
         )
         scale = frame.picture.shape[1] / picture.shape[1]
         return [
-            Sighting(region.box * scale, category, region.centre_px * scale, is_clear=is_clear)
+            Detection(region.box * scale, category, region.centre_px * scale, is_clear=is_clear)
             for region, category, is_clear in zip(
                 regions, categories.tolist(), are_clear, strict=True
             )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import supervision
 
-from banksman.camera.detectors.interface import Sighting
+from banksman.camera.detectors.interface import Detection
 from banksman.core.geometry.arrays import Floats
 
 # The sizes of one thing's boxes differ by less than this factor.
@@ -14,19 +14,19 @@ _SAME_SIZE = 1.6
 
 
 class Parted(NamedTuple):
-    singles: list[Sighting]  # each of one thing
+    singles: list[Detection]  # each of one thing
     huddled: dict[int, Floats]  # a box for each track that has no region of its own
     emerged: dict[int, Floats]  # for each that has just come out of a huddle, its region's box
 
 
-def part(sightings: list[Sighting], expected: Mapping[int, Floats]) -> Parted:
+def part(detections: list[Detection], expected: Mapping[int, Floats]) -> Parted:
     """`expected` has each track's box, by its number."""
-    if not sightings or not expected:
-        return Parted(sightings, {}, {})
+    if not detections or not expected:
+        return Parted(detections, {}, {})
     numbers, boxes = list(expected), np.array(list(expected.values()))
-    regions = np.array([each.box for each in sightings])
+    regions = np.array([each.box for each in detections])
     overlaps = supervision.box_iou_batch(boxes, regions)
-    claims: list[list[int]] = [[] for _ in sightings]
+    claims: list[list[int]] = [[] for _ in detections]
     for row in np.argsort(-overlaps.max(axis=1)):
         if overlaps[row].any():
             claims[overlaps[row].argmax()].append(row)
@@ -36,7 +36,7 @@ def part(sightings: list[Sighting], expected: Mapping[int, Floats]) -> Parted:
             host, row = source
             claims[host].remove(row)
             parted.emerged[numbers[row]] = region
-    for seen, rows in zip(sightings, claims, strict=True):
+    for seen, rows in zip(detections, claims, strict=True):
         # A worker beside a truck hardly changes its shape.
         is_single = len(rows) < 2 or seen.is_clear
         guests = rows[1:] if is_single else rows

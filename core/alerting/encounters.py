@@ -15,7 +15,7 @@ from banksman.core.tracking.forecasts import (
     PROJECT_FOR_S,
     STRETCH,
     VARIANCE,
-    OutlookMaker,
+    ForecastMaker,
 )
 
 # The points of a path: the fix before, the time compared, then the horizons.
@@ -46,7 +46,7 @@ class Encounters(NamedTuple):
         return self.distances.at_points_m[:, BEST, AHEAD]
 
 
-def meet(pairs: list[Pair], zones: Zones, maker: OutlookMaker) -> Encounters:
+def measure_encounters(pairs: list[Pair], zones: Zones, maker: ForecastMaker) -> Encounters:
     """Compare each pair's forecasts at equal times, in the frame of the hazard.
 
     Against a machine, the less certain party brings all its paths, and the other its best one.
@@ -62,7 +62,7 @@ def meet(pairs: list[Pair], zones: Zones, maker: OutlookMaker) -> Encounters:
             was_at -= carrier.position_at(before_s)
             is_at -= carrier.position_at(time_s)
             other = carrier
-            if carrier.doubt_m2 > subject.doubt_m2:
+            if carrier.final_variance_m2 > subject.final_variance_m2:
                 lead, other = carrier, subject
             carried.append(row)
             others.append(other)

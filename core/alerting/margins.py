@@ -9,24 +9,24 @@ from banksman.core.alerting.encounters import BEFORE, NOW, Encounters
 from banksman.core.alerting.risk import RiskFactors, RiskStep, angular_factor
 from banksman.core.geometry.arrays import Floats
 from banksman.core.site.zones import Zones
-from banksman.core.tracking.forecasts import BEST, MOVING_MPS, Outlook
+from banksman.core.tracking.forecasts import BEST, MOVING_MPS, TrackForecast
 
 
 def learn_margins(
     risk: RiskFactors,
-    outlooks: Sequence[Outlook],
+    forecasts: Sequence[TrackForecast],
     encounters: Encounters | None,
     zones: Zones,
 ) -> tuple[Floats, list[RiskStep]]:
     """μ [pairs, horizons] as it stood at each pair, and the updates that the batch's fixes made."""
     nearest = _nearest_buffer_rows(encounters, zones) if encounters and risk.learns else {}
     expected: dict[int, list[complex | None]] = {}
-    for outlook in outlooks if risk.learns else ():
-        if outlook.step.kind == "worker":
-            row = nearest.get(outlook)
+    for forecast in forecasts if risk.learns else ():
+        if forecast.step.kind == "worker":
+            row = nearest.get(forecast)
             if row is not None:
-                expected[row] = risk.forecasts_of(outlook)
-            risk.remember(outlook)
+                expected[row] = risk.forecasts_of(forecast)
+            risk.remember(forecast)
     if encounters is None:
         return np.empty((0, 0)), []
 
@@ -40,11 +40,11 @@ def learn_margins(
     return np.array(margins), steps
 
 
-def _nearest_buffer_rows(encounters: Encounters, zones: Zones) -> dict[Outlook, int]:
+def _nearest_buffer_rows(encounters: Encounters, zones: Zones) -> dict[TrackForecast, int]:
     """For each fix of a moving device inside a buffer zone, its row with the nearest hazard."""
     clearance_m = encounters.clearance_m
     rows = np.flatnonzero(clearance_m <= zones.buffer_m[encounters.zones])
-    nearest: dict[Outlook, int] = {}
+    nearest: dict[TrackForecast, int] = {}
     for row in rows[np.argsort(clearance_m[rows], kind="stable")].tolist():
         pair = encounters.pairs[row]
         if pair.prompt is pair.subject and pair.subject.speed_mps >= MOVING_MPS:

@@ -7,7 +7,7 @@ from typing import Literal
 from banksman.core.alerting.proximity import Pair
 from banksman.core.site.hazards import Hazard
 from banksman.core.site.rules import SiteRules
-from banksman.core.tracking.forecasts import Outlook
+from banksman.core.tracking.forecasts import TrackForecast
 
 Exemption = Literal["riding", "crew", "permit", "sheltered", "parked"]
 
@@ -31,7 +31,7 @@ class Company:
     together_since_s: float = math.inf
     riding_until_s: float = -math.inf
 
-    def is_riding(self, subject: Outlook, carrier: Outlook, time_s: float) -> bool:
+    def is_riding(self, subject: TrackForecast, carrier: TrackForecast, time_s: float) -> bool:
         is_near = abs(subject.position_at(time_s) - carrier.position_at(time_s)) < _RIDING_WITHIN_M
         is_alike = is_near and abs(subject.velocity - carrier.velocity) < _TOGETHER_MPS
         if is_alike and min(subject.speed_mps, carrier.speed_mps) >= _RIDING_MPS:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from banksman.core.geometry.arrays import Floats, Points
-from banksman.core.tracking.forecasts import POSITION, STRETCH, VARIANCE, Outlook
+from banksman.core.tracking.forecasts import POSITION, STRETCH, VARIANCE, TrackForecast
 
 _EVERY_S = 0.04
 _FORECAST_GOOD_FOR_S = 1.5
@@ -25,7 +25,7 @@ class Conflict(NamedTuple):
 
 
 def over_approaches(
-    people: Iterable[Outlook],
+    people: Iterable[TrackForecast],
     step_s: float,
     now_s: float,
     plan_s: Floats,
@@ -39,17 +39,17 @@ def over_approaches(
     """
     time_s = np.union1d(np.arange(now_s, plan_s[-1], _EVERY_S), plan_s)
     robot, conflicts = np.interp(time_s, plan_s, plan), []
-    for outlook in people:
-        ahead_s, curve = time_s - outlook.time_s, outlook.curve[:, 1 + outlook.weights.argmax()]
-        if now_s - outlook.time_s > _FORECAST_GOOD_FOR_S:
-            person = np.full(len(time_s), outlook.best_path[0])
-            doubt_m = np.minimum(_WALKING_MPS * ahead_s, _MOST_UNSEEN_M)
+    for forecast in people:
+        ahead_s, curve = time_s - forecast.time_s, forecast.curve[:, 1 + forecast.weights.argmax()]
+        if now_s - forecast.time_s > _FORECAST_GOOD_FOR_S:
+            person = np.full(len(time_s), forecast.best_path[0])
+            margin_m = np.minimum(_WALKING_MPS * ahead_s, _MOST_UNSEEN_M)
         else:
             horizons_s = step_s * np.arange(curve.shape[1])
             person = np.interp(ahead_s, horizons_s, curve[POSITION])
             widest_m2 = np.interp(ahead_s, horizons_s, curve[VARIANCE].real + abs(curve[STRETCH]))
-            doubt_m = sigmas * np.sqrt(widest_m2 + outlook.position_variance_m2)
-        distance_m, needed_m = np.abs(person - robot), separation_m + doubt_m
+            margin_m = sigmas * np.sqrt(widest_m2 + forecast.position_variance_m2)
+        distance_m, needed_m = np.abs(person - robot), separation_m + margin_m
         if (too_near := np.flatnonzero(distance_m < needed_m)).size:
             columns = time_s, person, distance_m, needed_m
             conflicts.append(Conflict(*(column[too_near[0]].item() for column in columns)))

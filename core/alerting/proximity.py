@@ -10,7 +10,7 @@ import shapely
 
 from banksman.core.site.zones import Zones
 from banksman.core.tracking.fixes import Kind
-from banksman.core.tracking.forecasts import MOVING_MPS, PROJECT_FOR_S, Box, Outlook
+from banksman.core.tracking.forecasts import MOVING_MPS, PROJECT_FOR_S, Box, TrackForecast
 
 _CELL_M = 100.0
 # A machine that falls silent while moving could be anywhere within this of its last fix.
@@ -23,12 +23,12 @@ class Pair(NamedTuple):
     """A device and a hazard to assess, and the time at which their positions are compared."""
 
     zone: int
-    subject: Outlook
-    carrier: Outlook | None
+    subject: TrackForecast
+    carrier: TrackForecast | None
     time_s: float
     now_s: float
     # The fix that prompted the pair; None for a heartbeat.
-    prompt: Outlook | None
+    prompt: TrackForecast | None
 
 
 class _Grid:
@@ -58,9 +58,9 @@ class _Grid:
 
 
 class Proximity:
-    def __init__(self, zones: Zones, outlooks: dict[int, Outlook]) -> None:
+    def __init__(self, zones: Zones, forecasts: dict[int, TrackForecast]) -> None:
         self._hazards = zones.hazards
-        self._outlooks = outlooks
+        self._forecasts = forecasts
         self._fixed = [zone for zone, hazard in enumerate(self._hazards) if hazard.carrier is None]
         self._fixed_boxes = {
             zone: _grown(self._hazards[zone].core.bounds, self._hazards[zone].outer_radius_m)
@@ -74,12 +74,12 @@ class Proximity:
                 self._carried.setdefault(hazard.carrier, []).append(zone)
         self._off_duty: set[int] = set()
         self._subjects, self._carried_zones = _Grid(), _Grid()
-        self._carried_boxes: dict[int, tuple[Outlook, Box, Box]] = {}
-        for outlook in outlooks.values():
-            self.place_hazards(outlook)
+        self._carried_boxes: dict[int, tuple[TrackForecast, Box, Box]] = {}
+        for forecast in forecasts.values():
+            self.place_hazards(forecast)
 
-    def place_subject(self, outlook: Outlook) -> None:
-        self._subjects.place(outlook.device, _cells(outlook.box))
+    def place_subject(self, forecast: TrackForecast) -> None:
+        self._subjects.place(forecast.device, _cells(forecast.box))
 
     def withdraw_subject(self, device: int) -> None:
         """A lost device is no longer warned. What it carries stays a hazard."""
@@ -96,22 +96,22 @@ class Proximity:
             if hazard.schedule and not hazard.schedule.covers(now_s)
         }
 
-    def place_hazards(self, outlook: Outlook) -> None:
-        for zone in self._carried.get(outlook.device, ()):
-            box = _grown(outlook.box, self._hazards[zone].outer_radius_m)
-            silent_box = _grown(box, MAX_GROWTH_M) if outlook.speed_mps >= MOVING_MPS else box
-            self._carried_boxes[zone] = outlook, box, silent_box
+    def place_hazards(self, forecast: TrackForecast) -> None:
+        for zone in self._carried.get(forecast.device, ()):
+            box = _grown(forecast.box, self._hazards[zone].outer_radius_m)
+            silent_box = _grown(box, MAX_GROWTH_M) if forecast.speed_mps >= MOVING_MPS else box
+            self._carried_boxes[zone] = forecast, box, silent_box
             self._carried_zones.place(zone, _cells(silent_box))
 
-    def pairs(self, outlook: Outlook, now_s: float, is_fresh: bool) -> Iterator[Pair]:
+    def pairs(self, forecast: TrackForecast, now_s: float, is_fresh: bool) -> Iterator[Pair]:
         """The hazards near a device and, for a machine's fix, the devices near its hazards."""
-        device, kind, box = outlook.device, outlook.step.kind, outlook.box
-        prompt = outlook if is_fresh else None
-        time_s = outlook.time_s if is_fresh else max(now_s, outlook.time_s)
+        device, kind, box = forecast.device, forecast.step.kind, forecast.box
+        prompt = forecast if is_fresh else None
+        time_s = forecast.time_s if is_fresh else max(now_s, forecast.time_s)
         cells = _cells(box)
         for zone in self._fixed_within(cells):
             if _overlap(box, self._fixed_boxes[zone]) and self._applies(zone, kind):
-                yield Pair(zone, outlook, None, time_s, now_s, prompt)
+                yield Pair(zone, forecast, None, time_s, now_s, prompt)
         if not self._carried:
             return
         for zone in self._carried_zones.within(cells):
@@ -119,18 +119,18 @@ class Proximity:
             is_silent = time_s - carrier.time_s > PROJECT_FOR_S
             if (
                 _overlap(box, silent_box if is_silent else heard_box)
-                and carrier is not outlook
+                and carrier is not forecast
                 and self._applies(zone, kind)
             ):
-                yield Pair(zone, outlook, carrier, max(time_s, carrier.time_s), now_s, prompt)
+                yield Pair(zone, forecast, carrier, max(time_s, carrier.time_s), now_s, prompt)
         if is_fresh and device in self._carried:
-            yield from self._approached_by(outlook, now_s)
+            yield from self._approached_by(forecast, now_s)
 
-    def _approached_by(self, carrier: Outlook, now_s: float) -> Iterator[Pair]:
+    def _approached_by(self, carrier: TrackForecast, now_s: float) -> Iterator[Pair]:
         for zone in self._carried[carrier.device]:
             _, box, _ = self._carried_boxes[zone]
             for device in self._subjects.within(_cells(box)):
-                subject = self._outlooks[device]
+                subject = self._forecasts[device]
                 if (
                     _overlap(subject.box, box)
                     and subject is not carrier

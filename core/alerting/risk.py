@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from banksman.core.tracking.forecaster import Forecaster
-from banksman.core.tracking.forecasts import Outlook
+from banksman.core.tracking.forecasts import TrackForecast
 
 Margins = tuple[float, ...]
 
@@ -64,18 +64,18 @@ class RiskFactors:
     def restore(self, device: int, mu: Sequence[float]) -> None:
         self._mu[device] = self._fitted(mu)
 
-    def remember(self, outlook: Outlook) -> None:
+    def remember(self, forecast: TrackForecast) -> None:
         """Keep a forecast until the last time that it speaks of."""
-        made = self._forecasts.setdefault(outlook.device, deque())
-        made.append((outlook.time_s, outlook.best_path))
-        while outlook.time_s - made[0][0] > (self._horizons + 0.5) * self._step_s:
+        made = self._forecasts.setdefault(forecast.device, deque())
+        made.append((forecast.time_s, forecast.best_path))
+        while forecast.time_s - made[0][0] > (self._horizons + 0.5) * self._step_s:
             made.popleft()
 
-    def forecasts_of(self, outlook: Outlook) -> list[complex | None]:
+    def forecasts_of(self, forecast: TrackForecast) -> list[complex | None]:
         """Where the worker was expected to be at this fix, by the forecast at each horizon."""
         expected: list[complex | None] = [None] * self._horizons
-        for made_s, path in self._forecasts.get(outlook.device, ()):
-            steps = (outlook.time_s - made_s) / self._step_s
+        for made_s, path in self._forecasts.get(forecast.device, ()):
+            steps = (forecast.time_s - made_s) / self._step_s
             horizon = round(steps)
             if 1 <= horizon <= self._horizons:
                 last_step = path[horizon] - path[horizon - 1]
@@ -84,15 +84,15 @@ class RiskFactors:
 
     def update(
         self,
-        outlook: Outlook,
+        forecast: TrackForecast,
         hazard: int,
         alpha: float,
         actual_m: float,
         forecast_m: Sequence[float],
     ) -> RiskStep:
         """Eq. 3, from the actual and the forecast distances to the hazard (d and d1)."""
-        settings, device = self._settings, outlook.device
-        exposure_s = min(outlook.step.interval_s, self._step_s)
+        settings, device = self._settings, forecast.device
+        exposure_s = min(forecast.step.interval_s, self._step_s)
         weight = 1 - 0.5 ** (exposure_s / settings.half_life_s)
         if settings.weighting == "latest":
             weight = 1.0
@@ -104,7 +104,7 @@ class RiskFactors:
                 for old, new in zip(self.mu(device), k, strict=True)
             ]
         )
-        return RiskStep(device, hazard, outlook.time_s, alpha, m, k, mu)
+        return RiskStep(device, hazard, forecast.time_s, alpha, m, k, mu)
 
     def _fitted(self, mu: Sequence[float]) -> Margins:
         return (*mu, *[0.0] * self._horizons)[: self._horizons]

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from banksman.core.tracking.fixes import LIVE_FOR_S, Report
-from banksman.core.tracking.forecasts import MOVING_MPS, Outlook
-from banksman.core.tracking.tracks import Finding
+from banksman.core.tracking.fixes import LIVE_FOR_S, Fix
+from banksman.core.tracking.forecasts import MOVING_MPS, TrackForecast
+from banksman.core.tracking.tracks import FixStatus
 
 LOST_AFTER_S = 20.0
 ANONYMOUS_GONE_AFTER_S = 3.0
@@ -23,12 +23,12 @@ _LEFT_AFTER_FIXES = 3
 Reason = Literal[
     "no_fix", "poor_fix", "off_site", "catching_up", "clock_ahead", "signal_lost", "slow_reporting"
 ]
-_REASONS: dict[Finding, Reason] = {
-    Finding.LATE: "catching_up",
-    Finding.FROM_THE_FUTURE: "clock_ahead",
-    Finding.POOR: "poor_fix",
-    Finding.JUMP: "poor_fix",
-    Finding.OFF_SITE: "off_site",
+_REASONS: dict[FixStatus, Reason] = {
+    FixStatus.LATE: "catching_up",
+    FixStatus.FROM_THE_FUTURE: "clock_ahead",
+    FixStatus.POOR: "poor_fix",
+    FixStatus.JUMP: "poor_fix",
+    FixStatus.OFF_SITE: "off_site",
 }
 
 
@@ -50,27 +50,29 @@ class _Contact:
 
 class Presence:
     def __init__(self) -> None:
-        self.outlooks: dict[int, Outlook] = {}
+        self.forecasts: dict[int, TrackForecast] = {}
         self.anonymous: Container[int] = ()
         self._contacts: defaultdict[int, _Contact] = defaultdict(_Contact)
         # One entry for each present device, no later than it could be lost.
         self._due: list[tuple[int, int]] = []
 
-    def hear(self, report: Report, finding: Finding, outlook: Outlook | None, now_s: float) -> bool:
-        """Note a report. True if it gives, or vouches for, a position to evaluate."""
-        device, contact = report.device, self._contacts[report.device]
+    def hear(
+        self, fix: Fix, status: FixStatus, forecast: TrackForecast | None, now_s: float
+    ) -> bool:
+        """Note a fix. True if it gives, or vouches for, a position to evaluate."""
+        device, contact = fix.device, self._contacts[fix.device]
         # The shorter of the last two, so that one gap does not make a slow reporter.
         interval_s = (
             now_s - contact.heard_s if now_s - contact.heard_s < _SLOWEST_INTERVAL_S else 0.0
         )
         contact.usual_interval_s = min(interval_s, contact.last_interval_s)
         contact.heard_s, contact.last_interval_s = now_s, interval_s
-        if outlook is not None:
-            self.outlooks[device] = outlook
+        if forecast is not None:
+            self.forecasts[device] = forecast
             contact.trouble, contact.off_site_fixes = None, 0
-        elif finding is not Finding.HEARTBEAT:
-            contact.trouble = _REASONS[finding]
-            contact.off_site_fixes += finding is Finding.OFF_SITE
+        elif status is not FixStatus.HEARTBEAT:
+            contact.trouble = _REASONS[status]
+            contact.off_site_fixes += status is FixStatus.OFF_SITE
             return False
         elif self._fix_age_s(device, now_s) > _HOLD_POSITION_FOR_S:
             return False
@@ -80,7 +82,7 @@ class Presence:
     def has_left(self, device: int) -> bool:
         """True once, when enough fixes beyond the boundary have shown that it is no stray one."""
         is_away = self._contacts[device].off_site_fixes >= _LEFT_AFTER_FIXES
-        return is_away and self.outlooks.pop(device, None) is not None
+        return is_away and self.forecasts.pop(device, None) is not None
 
     def vouch(self, device: int, now_s: float) -> None:
         contact = self._contacts[device]
@@ -91,12 +93,12 @@ class Presence:
         lost_at_s = now_s + max(silence_s, 2.5 * contact.usual_interval_s)
         contact.lost_at_s = max(lost_at_s, contact.lost_at_s or lost_at_s)
 
-    def present(self) -> list[Outlook]:
-        return [o for d, o in self.outlooks.items() if self._contacts[d].lost_at_s is not None]
+    def present(self) -> list[TrackForecast]:
+        return [o for d, o in self.forecasts.items() if self._contacts[d].lost_at_s is not None]
 
     def keep_only(self, devices: Container[int]) -> None:
-        for device in [each for each in self.outlooks if each not in devices]:
-            del self.outlooks[device]
+        for device in [each for each in self.forecasts if each not in devices]:
+            del self.forecasts[device]
 
     def expire(self, now_s: float) -> Iterator[tuple[int, float]]:
         """The devices lost by now, each with the whole second at which it was."""
@@ -108,7 +110,7 @@ class Presence:
             else:
                 contact.lost_at_s = None
                 if device in self.anonymous:
-                    self.outlooks.pop(device, None)
+                    self.forecasts.pop(device, None)
                 yield device, tick_s
 
     def coverage(self, device: int, now_s: float) -> Coverage:
@@ -122,12 +124,12 @@ class Presence:
         if contact.trouble:
             return Coverage("not_tracked", contact.trouble)
         if fix_age_s <= _COVER_STILL_FOR_S:
-            outlook = self.outlooks[device]
+            forecast = self.forecasts[device]
             # A tag, unlike a browser, goes on reporting while its wearer stands.
-            if outlook.speed_mps < MOVING_MPS and outlook.step.fix.coarseness == 1:
+            if forecast.speed_mps < MOVING_MPS and forecast.step.fix.coarseness == 1:
                 return Coverage("warnings_on")
         return Coverage("not_tracked", "no_fix")
 
     def _fix_age_s(self, device: int, now_s: float) -> float:
-        outlook = self.outlooks.get(device)
-        return math.inf if outlook is None else now_s - outlook.time_s
+        forecast = self.forecasts.get(device)
+        return math.inf if forecast is None else now_s - forecast.time_s

@@ -9,7 +9,7 @@ import shapely
 
 from banksman.core.geometry.arrays import to_xy
 from banksman.core.site.rules import Area
-from banksman.core.tracking.fixes import Kind, Report
+from banksman.core.tracking.fixes import Fix, Kind
 
 # An intersection's id, and a pair of types such as "dumper / worker".
 Meeting = tuple[int, str]
@@ -44,7 +44,7 @@ class InterfaceCounter:
 
     def observe(
         self,
-        fixes: Sequence[Report],
+        fixes: Sequence[Fix],
         areas: Iterable[Area],
         kinds: Mapping[int, Kind],
         types: Mapping[int, str],
@@ -62,7 +62,7 @@ class InterfaceCounter:
         self._together_s = {key: at_s for key, at_s in self._together_s.items() if at_s > over_s}
 
     def _enter(
-        self, area: int, fix: Report, kinds: Mapping[int, Kind], types: Mapping[int, str]
+        self, area: int, fix: Fix, kinds: Mapping[int, Kind], types: Mapping[int, str]
     ) -> None:
         device, now_s = fix.device, fix.time_s
         present = {

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from banksman.core.operations.presence import ANONYMOUS_GONE_AFTER_S
 from banksman.core.site.rules import SiteRules
-from banksman.core.tracking.fixes import Report
-from banksman.core.tracking.tracks import Finding
+from banksman.core.tracking.fixes import Fix
+from banksman.core.tracking.tracks import FixStatus
 
 # Both a stray fix beyond the fence and a phone left on a charger must start or end nothing.
 _LEFT_AFTER_S = 60.0
@@ -51,20 +51,20 @@ class Shifts:
     ) -> None:
         self._open[device] = _Shift(started_s, now_s, position, is_lost=is_lost)
 
-    def observe(self, reports: Iterable[Report], findings: Iterable[Finding]) -> list[ShiftEvent]:
+    def observe(self, fixes: Iterable[Fix], statuses: Iterable[FixStatus]) -> list[ShiftEvent]:
         events = []
-        for report, finding in zip(reports, findings, strict=True):
-            device, now_s = report.device, report.received_s
+        for fix, status in zip(fixes, statuses, strict=True):
+            device, now_s = fix.device, fix.received_s
             shift = self._open.get(device)
             if shift is None:
-                if self._arrives(device, finding, now_s):
-                    self._open[device] = _Shift(now_s, now_s, report.position)
+                if self._arrives(device, status, now_s):
+                    self._open[device] = _Shift(now_s, now_s, fix.position)
                     events.append(ShiftEvent(device, now_s, "started"))
                 continue
             shift.heard_s = now_s
-            if finding is Finding.LIVE:
-                shift.position, shift.outside_since_s = report.position, math.inf
-            elif finding is Finding.OFF_SITE:
+            if status is FixStatus.LIVE:
+                shift.position, shift.outside_since_s = fix.position, math.inf
+            elif status is FixStatus.OFF_SITE:
                 shift.outside_since_s = min(shift.outside_since_s, now_s)
             if shift.is_lost:
                 shift.is_lost = False
@@ -99,9 +99,9 @@ class Shifts:
                     shift.is_lost = True
                     yield ShiftEvent(device, now_s, "lost")
 
-    def _arrives(self, device: int, finding: Finding, now_s: float) -> bool:
+    def _arrives(self, device: int, status: FixStatus, now_s: float) -> bool:
         last_s = self._off_duty_heard_s.pop(device, -math.inf)
-        if now_s - last_s < _AWAY_FOR_S and finding is not Finding.OFF_SITE:
+        if now_s - last_s < _AWAY_FOR_S and status is not FixStatus.OFF_SITE:
             self._off_duty_heard_s[device] = now_s
             return False
-        return finding is Finding.LIVE
+        return status is FixStatus.LIVE

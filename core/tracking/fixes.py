@@ -19,7 +19,7 @@ FEED_ACCURACY_M = 0.15
 ACCURACY_PER_SIGMA = 1.5
 
 
-class Report(NamedTuple):
+class Fix(NamedTuple):
     """A fix, or a heartbeat when it has no time. NaN stands for unknown."""
 
     device: int
@@ -44,11 +44,11 @@ class Report(NamedTuple):
         return max(self.accuracy_m, FEED_ACCURACY_M) if self.accuracy_m < 1 else 1.0
 
 
-# The columns that `project_reports` takes.
+# The columns that `project_fixes` takes.
 FIX_COLUMNS = ["received", "t", "lat", "lon", "accuracy", "speed", "bearing"]
 
 
-def project_reports(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[Report]:
+def project_fixes(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[Fix]:
     """Reports from rows of FIX_COLUMNS.
 
     Phones say "unknown" with a negative number, or with an accuracy of zero.
@@ -63,4 +63,4 @@ def project_reports(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[
         np.where(speed_mps >= 0, speed_mps, np.nan),
         frame.to_heading(np.where(bearing_deg >= 0, bearing_deg, np.nan), lat, lon),
     )
-    return list(map(Report, *(column.tolist() for column in columns)))
+    return list(map(Fix, *(column.tolist() for column in columns)))

@@ -31,7 +31,7 @@ Box = tuple[float, float, float, float]
 
 
 @dataclass(slots=True, eq=False)
-class Outlook:
+class TrackForecast:
     step: Step
     device: int
     time_s: float
@@ -41,7 +41,7 @@ class Outlook:
     velocity: complex  # over the last three steps
     speed_mps: float
     position_variance_m2: float
-    doubt_m2: float  # how uncertain the far end of the forecast is
+    final_variance_m2: float  # how uncertain the far end of the forecast is
     box: Box  # west, south, east and north of all that the forecast could reach
     is_pinned: bool = False  # a machine that was left here, so its silence means nothing
     is_idle: bool = False  # and its own tracker shows that it still stands
@@ -57,7 +57,7 @@ class Outlook:
         return here + self.velocity * min(lag_s, _BRIDGE_S)
 
 
-class OutlookMaker:
+class ForecastMaker:
     def __init__(self, forecaster: Forecaster) -> None:
         self.forecaster = forecaster
         lags_s = np.arange(0, PROJECT_FOR_S + _LAG_RESOLUTION_S / 2, _LAG_RESOLUTION_S)
@@ -65,7 +65,7 @@ class OutlookMaker:
         held[0] = 1
         self._shifts = np.array([*map(self._shift_matrix, lags_s), held], complex)
 
-    def make(self, steps: list[Step], histories: Histories) -> list[Outlook]:
+    def make(self, steps: list[Step], histories: Histories) -> list[TrackForecast]:
         forecaster = self.forecaster
         forecasts = forecast_any_age(forecaster, histories)
         count, paths, horizons = forecasts.paths.shape
@@ -91,7 +91,7 @@ class OutlookMaker:
             variance_m2[:, 0, -1].tolist(),
             strict=True,
         )
-        return [_outlook(*row) for row in rows]
+        return [_forecast(*row) for row in rows]
 
     def seen_later(self, curves: Points, lags_s: list[float]) -> Points:
         """Each curve as it runs on from `lag_s` after its fix."""
@@ -111,14 +111,14 @@ class OutlookMaker:
         return matrix
 
 
-def _outlook(
+def _forecast(
     step: Step,
     curve: Points,
     weights: Floats,
     best_path: list[complex],
     velocity: complex,
-    doubt_m2: float,
-) -> Outlook:
+    final_variance_m2: float,
+) -> TrackForecast:
     fix, speed_mps = step.fix, abs(velocity)
     if not step.interval_s and fix.speed_mps > 0:
         speed_mps = fix.speed_mps
@@ -126,7 +126,7 @@ def _outlook(
     position_variance_m2 = min(accuracy_m / ACCURACY_PER_SIGMA, _MOST_ERROR_M) ** 2
     here, middle, end = best_path[0], best_path[len(best_path) // 2], best_path[-1]
     before = here - step.velocity * step.interval_s
-    pad_m = 2 * math.sqrt(doubt_m2 + position_variance_m2)
+    pad_m = 2 * math.sqrt(final_variance_m2 + position_variance_m2)
     east = (before.real, here.real, middle.real, end.real)
     north = (before.imag, here.imag, middle.imag, end.imag)
     box = (
@@ -135,7 +135,7 @@ def _outlook(
         min(max(east) + pad_m, here.real + _MAX_REACH_M),
         min(max(north) + pad_m, here.imag + _MAX_REACH_M),
     )
-    return Outlook(
+    return TrackForecast(
         step,
         fix.device,
         fix.time_s,
@@ -145,6 +145,6 @@ def _outlook(
         velocity,
         speed_mps,
         position_variance_m2,
-        doubt_m2,
+        final_variance_m2,
         box,
     )

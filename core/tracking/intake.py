@@ -1,4 +1,4 @@
-"""The engine's first stage: from reports to the histories that forecasters take."""
+"""The engine's first stage: from fixes to the histories that forecasters take."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from banksman.core.tracking.fixes import Kind, Report
+from banksman.core.tracking.fixes import Fix, Kind
 from banksman.core.tracking.forecaster import Forecaster, Histories
 from banksman.core.tracking.neighbours import Neighbourhood
-from banksman.core.tracking.tracks import Finding, Step, Track, resample
+from banksman.core.tracking.tracks import FixStatus, Step, Track, resample
 
 
 class Taken(NamedTuple):
-    findings: list[Finding]  # one for each report
+    statuses: list[FixStatus]  # one for each fix
     steps: list[Step]  # one for each live fix
     histories: Histories | None  # a row for each live fix; None if there was none
 
@@ -29,31 +29,31 @@ class Intake:
         self._neighbourhood = Neighbourhood(forecaster) if forecaster.neighbour_count else None
         self._tracks: dict[int, Track] = {}
 
-    def take(self, reports: Sequence[Report]) -> Taken:
-        findings, steps, windows = [], [], []
-        for report, is_on_site in self._located(reports):
-            track = self._track(report.device)
-            finding = track.take(report, is_on_site)
-            findings.append(finding)
-            if finding is Finding.LIVE:
-                steps.append(track.step(report))
+    def take(self, fixes: Sequence[Fix]) -> Taken:
+        statuses, steps, windows = [], [], []
+        for fix, is_on_site in self._located(fixes):
+            track = self._track(fix.device)
+            status = track.take(fix, is_on_site)
+            statuses.append(status)
+            if status is FixStatus.LIVE:
+                steps.append(track.step(fix))
                 windows.append(track.window.copy())
         histories = resample(np.array(windows), steps, self._forecaster) if steps else None
         if self._neighbourhood and histories:
             histories = self._neighbourhood.surround(steps, histories)
-        return Taken(findings, steps, histories)
+        return Taken(statuses, steps, histories)
 
-    def prime(self, reports: Sequence[Report]) -> None:
+    def prime(self, fixes: Sequence[Fix]) -> None:
         """Take in fixes that need no forecast of their own."""
-        for report, is_on_site in self._located(reports):
-            self._track(report.device).take(report, is_on_site)
+        for fix, is_on_site in self._located(fixes):
+            self._track(fix.device).take(fix, is_on_site)
 
-    def _located(self, reports: Sequence[Report]) -> Iterable[tuple[Report, bool]]:
+    def _located(self, fixes: Sequence[Fix]) -> Iterable[tuple[Fix, bool]]:
         if self.boundary is None:
-            return zip(reports, repeat(True))
-        points = np.array([report.position for report in reports], complex)
+            return zip(fixes, repeat(True))
+        points = np.array([fix.position for fix in fixes], complex)
         on_site = shapely.contains_xy(self.boundary, points.real, points.imag)
-        return zip(reports, on_site.tolist(), strict=True)
+        return zip(fixes, on_site.tolist(), strict=True)
 
     def _track(self, device: int) -> Track:
         track = self._tracks.get(device)

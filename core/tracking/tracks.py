@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from banksman.core.geometry.arrays import Points
-from banksman.core.tracking.fixes import LIVE_FOR_S, Kind, Report
+from banksman.core.tracking.fixes import LIVE_FOR_S, Fix, Kind
 from banksman.core.tracking.forecaster import Forecaster, Histories
 
 MAX_ACCURACY_M = 50.0
@@ -26,8 +26,8 @@ _DENSE_WITHIN_M = 0.5
 _TIME, _POSITION, _SPEED, _HEADING = range(4)
 
 
-class Finding(Enum):
-    """What a report turned out to be."""
+class FixStatus(Enum):
+    """What a fix turned out to be."""
 
     LIVE = auto()
     HEARTBEAT = auto()  # or a repeat of the latest fix: the device is there, with nothing new
@@ -41,7 +41,7 @@ class Finding(Enum):
 class Step(NamedTuple):
     """A live fix, with the step that led to it."""
 
-    fix: Report
+    fix: Fix
     kind: Kind
     interval_s: float
     velocity: complex
@@ -53,45 +53,45 @@ class Track:
 
     def __init__(self, kind: Kind, forecaster: Forecaster, thins: bool = False) -> None:
         self.kind = kind
-        self.latest: Report | None = None
+        self.latest: Fix | None = None
         self._thins = thins and forecaster.is_for_floors
         spacing = _MIN_FLOOR_SPACING_STEPS if forecaster.is_for_floors else _MIN_SPACING_STEPS
         self._min_spacing_s = spacing * forecaster.step_s
         length = math.ceil(forecaster.history_steps / spacing) + 1
         self.window = np.empty((length, 4), complex)
-        self._suspect: Report | None = None
+        self._suspect: Fix | None = None
         self._since_s = self._interval_s = self._top_spacing_s = 0.0
         self._velocity = 0j
 
-    def take(self, report: Report, is_on_site: bool = True) -> Finding:
-        """Judge a report, and add it to the window if it is a believable new fix."""
-        if report.is_heartbeat:
-            return Finding.HEARTBEAT
-        age_s = report.received_s - report.time_s
+    def take(self, fix: Fix, is_on_site: bool = True) -> FixStatus:
+        """Judge a fix, and add it to the window if it is a believable new fix."""
+        if fix.is_heartbeat:
+            return FixStatus.HEARTBEAT
+        age_s = fix.received_s - fix.time_s
         if age_s < -LIVE_FOR_S:
-            return Finding.FROM_THE_FUTURE
-        if report.accuracy_m > MAX_ACCURACY_M:
-            return Finding.POOR
+            return FixStatus.FROM_THE_FUTURE
+        if fix.accuracy_m > MAX_ACCURACY_M:
+            return FixStatus.POOR
         if not is_on_site:
-            return Finding.OFF_SITE if age_s <= LIVE_FOR_S else Finding.LATE
+            return FixStatus.OFF_SITE if age_s <= LIVE_FOR_S else FixStatus.LATE
         latest = self.latest
-        if latest is not None and report.time_s <= latest.time_s:
-            return Finding.HEARTBEAT if report.time_s == latest.time_s else Finding.LATE
-        if self._thins and latest is not None and age_s <= LIVE_FOR_S and _is_dense(report, latest):
-            return Finding.HEARTBEAT
-        if latest is None or report.time_s - latest.time_s > BREAK_AFTER_S:
-            self._restart(report)
-        elif self._follows(report, latest):
-            self._append(report, latest)
-        elif not self._accept_jump(report):
-            return Finding.JUMP
+        if latest is not None and fix.time_s <= latest.time_s:
+            return FixStatus.HEARTBEAT if fix.time_s == latest.time_s else FixStatus.LATE
+        if self._thins and latest is not None and age_s <= LIVE_FOR_S and _is_dense(fix, latest):
+            return FixStatus.HEARTBEAT
+        if latest is None or fix.time_s - latest.time_s > BREAK_AFTER_S:
+            self._restart(fix)
+        elif self._follows(fix, latest):
+            self._append(fix, latest)
+        elif not self._accept_jump(fix):
+            return FixStatus.JUMP
         self._suspect = None
-        return Finding.LIVE if age_s <= LIVE_FOR_S else Finding.LATE
+        return FixStatus.LIVE if age_s <= LIVE_FOR_S else FixStatus.LATE
 
-    def step(self, fix: Report) -> Step:
+    def step(self, fix: Fix) -> Step:
         return Step(fix, self.kind, self._interval_s, self._velocity, self._since_s)
 
-    def _follows(self, fix: Report, latest: Report) -> bool:
+    def _follows(self, fix: Fix, latest: Fix) -> bool:
         interval_s = fix.time_s - latest.time_s
         off_course_m = abs(fix.position - latest.position - self._velocity * interval_s)
         leeway_mps = _JUMP_M_PER_S if self._interval_s else _MAX_SPEED_MPS
@@ -99,7 +99,7 @@ class Track:
         # Stopping dead is always believable, whatever the step before suggested.
         return min(off_course_m, abs(fix.position - latest.position)) <= allowed_m
 
-    def _accept_jump(self, fix: Report) -> bool:
+    def _accept_jump(self, fix: Fix) -> bool:
         """One stray fix is ignored. Two in a row mean that the track really has moved."""
         suspect, self._suspect = self._suspect, fix
         if suspect is None or fix.time_s <= suspect.time_s:
@@ -111,12 +111,12 @@ class Track:
             self._restart(fix)
         return True
 
-    def _restart(self, fix: Report) -> None:
+    def _restart(self, fix: Fix) -> None:
         self.window[:] = (fix.time_s, fix.position, fix.speed_mps, fix.heading)
         self.latest, self._since_s = fix, fix.time_s
         self._interval_s, self._velocity, self._top_spacing_s = 0.0, 0j, math.inf
 
-    def _append(self, fix: Report, latest: Report) -> None:
+    def _append(self, fix: Fix, latest: Fix) -> None:
         self._interval_s = fix.time_s - latest.time_s
         self._velocity = (fix.position - latest.position) / self._interval_s
         if self._top_spacing_s >= self._min_spacing_s:
@@ -127,7 +127,7 @@ class Track:
         self.latest = fix
 
 
-def _is_dense(fix: Report, latest: Report) -> bool:
+def _is_dense(fix: Fix, latest: Fix) -> bool:
     is_soon = fix.time_s - latest.time_s < _DENSE_WITHIN_S
     return is_soon and abs(fix.position - latest.position) < _DENSE_WITHIN_M
 

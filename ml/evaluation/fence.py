@@ -11,7 +11,7 @@ from banksman.core.recording import Recording
 from banksman.core.site.hazards import Hazard
 from banksman.ml.evaluation.scoring.episode_scorer import PairKey
 from banksman.ml.evaluation.scoring.episodes import PairStory, Span
-from banksman.ml.training.clean_tracks import Believed, believed_tracks
+from banksman.ml.training.clean_tracks import CleanTrack, clean_tracks
 
 CLEARS_FURTHER_OUT_M = 2.0
 Visits = Mapping[PairKey, Sequence[Span]]
@@ -21,7 +21,7 @@ class Clearances:
     """Each device's distance from each hazard zone, at every fix within `reach_m` of it."""
 
     def __init__(self, recording: Recording, reach_m: float) -> None:
-        tracks = {track.device: track for track in believed_tracks(recording)}
+        tracks = {track.device: track for track in clean_tracks(recording)}
         parts = [np.empty((0, 7))]
         for track in tracks.values():
             hazards = [h for h in recording.hazards if h.concerns(recording.kinds[track.device])]
@@ -72,7 +72,7 @@ class Clearances:
 
 
 def _near(
-    track: Believed, hazards: list[Hazard], tracks: Mapping[int, Believed], reach_m: float
+    track: CleanTrack, hazards: list[Hazard], tracks: Mapping[int, CleanTrack], reach_m: float
 ) -> Iterator[tuple[int, Integers, Floats]]:
     points = shapely.points(to_xy(track.positions))
     tree = shapely.STRtree(points)

@@ -49,13 +49,13 @@ def situate(
         path[:, _SAMPLED_HORIZONS] / scale for path, scale in zip(paths, scales, strict=True)
     ]
     vectors.append(found.offset[:, None] * unit(frame).conj() / 4)
-    general_doubt_m = np.sqrt((general.weights * general.variance_m2[..., -1]).sum(axis=1))
+    general_spread_m = np.sqrt((general.weights * general.variance_m2[..., -1]).sum(axis=1))
     own_pace_mps = pace_mps(histories)
     scalars = [
         found.distance_m[:, 0] / 5,
         found.distance_m[:, -1] / 5,
         np.log(loneliness_m.min(axis=1) / np.abs(reach[:, -1]) + 0.05),
-        np.log(general_doubt_m / np.abs(reach[:, -1]) + 0.05),
+        np.log(general_spread_m / np.abs(reach[:, -1]) + 0.05),
         np.log((own_pace_mps + 0.2) / (found.pace_mps + 0.2)),
         np.log(np.abs(frame[:, 0])),
         histories.is_machine,

@@ -7,12 +7,12 @@ import numpy as np
 
 from banksman.core.geometry.arrays import Floats, Integers, Points
 from banksman.core.recording import Recording
-from banksman.core.tracking.tracks import Finding, Track
+from banksman.core.tracking.tracks import FixStatus, Track
 from banksman.core.tracking.whereabouts import MAX_GAP_S
 from banksman.ml.forecasters.constant_velocity import ConstantVelocity
 
 
-class Believed(NamedTuple):
+class CleanTrack(NamedTuple):
     """One device's fixes, in time order."""
 
     device: int
@@ -22,20 +22,20 @@ class Believed(NamedTuple):
     since_s: Floats  # when the unbroken stretch of each fix began
 
 
-def believed_tracks(recording: Recording) -> list[Believed]:
+def clean_tracks(recording: Recording) -> list[CleanTrack]:
     tracks = {device: Track(kind, ConstantVelocity()) for device, kind in recording.kinds.items()}
     chunks = [np.empty((0, 5), complex)]
-    for reports in recording.batches():
+    for batch in recording.batches():
         rows = [
             (fix.device, fix.time_s, fix.received_s, fix.position, track.step(fix).since_s)
-            for fix in reports
-            if (track := tracks[fix.device]).take(fix) is Finding.LIVE
+            for fix in batch
+            if (track := tracks[fix.device]).take(fix) is FixStatus.LIVE
         ]
         chunks.append(np.array(rows, complex).reshape(-1, 5))
     fixes = np.concatenate(chunks)
     fixes = fixes[np.argsort(fixes[:, 0].real, kind="stable")]
     return [
-        Believed(int(own[0, 0].real), own[:, 1].real, own[:, 2].real, own[:, 3], own[:, 4].real)
+        CleanTrack(int(own[0, 0].real), own[:, 1].real, own[:, 2].real, own[:, 3], own[:, 4].real)
         for own in np.split(fixes, _changes(fixes[:, 0].real))
         if len(own)
     ]
@@ -43,7 +43,7 @@ def believed_tracks(recording: Recording) -> list[Believed]:
 
 def regular_runs(recording: Recording, step_s: float = 1.0) -> Iterator[Points]:
     """Positions exactly one step apart, in runs that span no gap and no jump."""
-    for track in believed_tracks(recording):
+    for track in clean_tracks(recording):
         breaks = (np.diff(track.time_s) > MAX_GAP_S) | (np.diff(track.since_s) != 0)
         for rows in np.split(np.arange(len(track.time_s)), np.flatnonzero(breaks) + 1):
             time_s = track.time_s[rows] - track.time_s[rows[0]]

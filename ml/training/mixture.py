@@ -13,7 +13,7 @@ from banksman.ml.forecasters.mixture import MixtureNetwork, base_path
 from banksman.ml.forecasters.network import Network
 from banksman.ml.forecasters.settings import MixtureSettings
 from banksman.ml.training.augment import augment
-from banksman.ml.training.descent import BATCH, Examples, descend, shuffled_batches
+from banksman.ml.training.gradient_descent import BATCH, Examples, shuffled_batches, train_network
 from banksman.ml.training.windows import Windows, window_batches
 
 _DRAWN_AT_ONCE = 16 * BATCH
@@ -56,5 +56,5 @@ def fit_mixture(
     network = Network.random(
         [inputs, *settings.hidden, mixture_head.output_width(settings.paths)], rng
     )
-    descend(network, batches(), settings.steps, settings.learning_rate, settings.weight_decay)
+    train_network(network, batches(), settings.steps, settings.learning_rate, settings.weight_decay)
     return MixtureNetwork(network)

@@ -14,7 +14,7 @@ from banksman.ml.forecasters.mixture import MixtureNetwork
 from banksman.ml.forecasters.network import Network
 from banksman.ml.forecasters.route_index import RouteIndex, keys_of, pace_mps
 from banksman.ml.forecasters.routes import ROUTE_PATHS, RouteForecaster, situate
-from banksman.ml.training.descent import BATCH, Examples, descend, shuffled_batches
+from banksman.ml.training.gradient_descent import BATCH, Examples, shuffled_batches, train_network
 from banksman.ml.training.windows import Windows
 
 _LEAST_WINDOWS = 600
@@ -48,7 +48,7 @@ def fit_routes(
     if len(examples.features):
         batches = chain.from_iterable(shuffled_batches(examples, rng) for _ in count())
         steps = min(1 + _PASSES * len(examples.features) // BATCH, _MOST_STEPS)
-        descend(network, batches, steps, learning_rate=0.006, weight_decay=0.1)
+        train_network(network, batches, steps, learning_rate=0.006, weight_decay=0.1)
     return RouteForecaster(general, network, index, (frame.lat, frame.lon))
 
 

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from prometheus_client import Counter, Histogram
 
 from banksman.server.ingest.directory import Directory
-from banksman.server.messages import Fix, Note, OpenAlert, PlannedPath, Post, Verdict
+from banksman.server.messages import Note, OpenAlert, PlannedPath, Post, ReceivedFix, Verdict
 from banksman.server.settings import WEB_THREADS
 from banksman.server.storage import exchange
 from banksman.server.storage.alerts import last_known_alerts
@@ -42,7 +42,7 @@ class NotStoredError(Exception):
 
 
 class Submission(NamedTuple):
-    for_engine: list[Fix]
+    for_engine: list[ReceivedFix]
     history: list[Stamped]
     notes: list[Note]
     late_spans: list[LateSpan]

@@ -58,14 +58,14 @@ class _Claims(NamedTuple):
     identities: dict[str, DeviceIdentity]
 
 
-class Roll:
+class TrackDirectory:
     """What a web process remembers of whose each track is, so that most posts need no write."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._claims: dict[int, _Claims] = {}
 
-    def call(
+    def devices_for(
         self, gateway: Gateway, site: Site, tracks: Mapping[str, Sort]
     ) -> dict[str, DeviceIdentity]:
         """Note that the gateway is there, and find each of these tracks' devices."""

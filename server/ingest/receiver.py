@@ -13,7 +13,7 @@ from banksman.server.ingest.backlog import Backlog
 from banksman.server.ingest.batcher import UNEVALUATED, Batcher, Submission
 from banksman.server.ingest.device_clock import DeviceClock, repair_s
 from banksman.server.ingest.parsing import Upload
-from banksman.server.messages import TRACKING_ONLY_APPS, Fix, Note, Verdict
+from banksman.server.messages import TRACKING_ONLY_APPS, Note, ReceivedFix, Verdict
 from banksman.server.storage.fixes import Stamped
 from banksman.server.storage.late import LateSpan
 from banksman.server.storage.tokens import DeviceIdentity
@@ -125,7 +125,7 @@ def _stamped(
         if not (lat or lon or identity.site_lat is None):
             accuracy_m = _NOWHERE_ACCURACY_M
         if not identity.paused_from_s <= time_s + offset_s < identity.paused_until_s:
-            fix = Fix(
+            fix = ReceivedFix(
                 identity.device_id,
                 received_s,
                 time_s + offset_s,
@@ -160,10 +160,12 @@ def _to_keep(
     return kept
 
 
-def _for_engine(identity: DeviceIdentity, stamped: list[Stamped], received_s: float) -> list[Fix]:
+def _for_engine(
+    identity: DeviceIdentity, stamped: list[Stamped], received_s: float
+) -> list[ReceivedFix]:
     """Far fixes go too, unstored, so that the engine can see a device leave."""
     if len(stamped) <= 1:
-        return [stamped[0][0] if stamped else Fix(identity.device_id, received_s)]
+        return [stamped[0][0] if stamped else ReceivedFix(identity.device_id, received_s)]
     useful = [fix for fix, _ in stamped if abs(received_s - (fix.time_s or 0.0)) < _USEFUL_FOR_S]
     return useful[-_MOST_FOR_ENGINE:] or [stamped[-1][0]]
 

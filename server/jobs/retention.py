@@ -11,7 +11,7 @@ from banksman.core.times import utc_moment
 from banksman.server.storage import devices, fixes, schema
 from banksman.server.storage.database import Database
 from banksman.server.storage.near_misses import list_near_misses
-from banksman.server.storage.sites import Site, change_site, list_sites
+from banksman.server.storage.sites import Site, bump_site_version, list_sites
 
 CLIP_S = 15.0
 HELD_AROUND_NEAR_MISS_S = 120.0
@@ -40,7 +40,7 @@ def end_passes_and_erase(database: Database) -> None:
         erased = connection.scalars(sa.select(table.c.id).where(is_due)).all()
     for device_id, site_id in expired:
         with database.writing() as connection:
-            change_site(connection, site_id)
+            bump_site_version(connection, site_id)
             devices.retire_device(connection, device_id)
     for device_id in erased:
         for rows in (schema.fixes, schema.fix_blocks, schema.coverage_changes, schema.alerts):

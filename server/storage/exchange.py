@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from banksman.server.messages import Post, Sighting, Verdict
+from banksman.server.messages import DeviceView, Post, Verdict
 from banksman.server.storage.database import DatabaseTime, replace_rows
 from banksman.server.storage.schema import inbox, leases, sites, snapshots, verdicts
 
@@ -97,13 +97,13 @@ def expire_verdicts(connection: sa.Connection) -> None:
     )
 
 
-def save_snapshot(connection: sa.Connection, site_id: int, sightings: Sequence[Sighting]) -> None:
-    row = {"site_id": site_id, "sightings": _encode(sightings)}
+def save_snapshot(connection: sa.Connection, site_id: int, views: Sequence[DeviceView]) -> None:
+    row = {"site_id": site_id, "sightings": _encode(views)}
     replace_rows(connection, snapshots, [row])
 
 
-def load_snapshot(connection: sa.Connection, site_id: int) -> list[Sighting]:
+def load_snapshot(connection: sa.Connection, site_id: int) -> list[DeviceView]:
     packed = connection.scalar(
         sa.select(snapshots.c.sightings).where(snapshots.c.site_id == site_id)
     )
-    return msgspec.msgpack.decode(packed, type=list[Sighting]) if packed else []
+    return msgspec.msgpack.decode(packed, type=list[DeviceView]) if packed else []

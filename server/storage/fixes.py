@@ -11,17 +11,17 @@ import numpy as np
 import sqlalchemy as sa
 
 from banksman.core.geometry.arrays import Floats
-from banksman.server.messages import Fix
+from banksman.server.messages import ReceivedFix
 from banksman.server.storage.database import replace_rows, upsert
 from banksman.server.storage.schema import devices, fix_blocks, fixes
 
-COLUMNS = (*Fix._fields, "device_time_s")
+COLUMNS = (*ReceivedFix._fields, "device_time_s")
 DEVICE, RECEIVED, TIME, LAT, LON, ACCURACY, SPEED, BEARING, DEVICE_TIME = range(len(COLUMNS))
 BLOCK_S = 600
 _DEVICES_AT_ONCE = 500
 
 # A fix, and the time that its device gave it.
-Stamped = tuple[Fix, float]
+Stamped = tuple[ReceivedFix, float]
 
 
 def store_fixes(connection: sa.Connection, stamped: Iterable[Stamped]) -> None:

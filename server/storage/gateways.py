@@ -13,7 +13,7 @@ from banksman.server.storage import devices
 from banksman.server.storage.rows import all_as, one_as
 from banksman.server.storage.schema import devices as device_rows
 from banksman.server.storage.schema import gateways
-from banksman.server.storage.sites import change_site, get_site
+from banksman.server.storage.sites import bump_site_version, get_site
 from banksman.server.storage.tokens import digest_of, new_token
 
 MOST_DEVICES = 5000
@@ -132,7 +132,7 @@ def claim_tracks(
             devices.change_device(connection, known[track], track=track)
         claimed[track] = known[track]
     if made:
-        change_site(connection, site.id)
+        bump_site_version(connection, site.id)
     seen = device_rows.update().where(device_rows.c.id.in_(claimed.values()))
     connection.execute(seen.values(seen_s=now_s))
     return claimed

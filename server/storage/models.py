@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from banksman.server.storage.rows import NotFoundError, all_as
 from banksman.server.storage.schema import site_models, sites
-from banksman.server.storage.sites import Site, change_site
+from banksman.server.storage.sites import Site, update_site
 
 _KEPT = 10
 
@@ -61,7 +61,7 @@ def use_model(connection: sa.Connection, site: Site, version: int) -> None:
     if version not in kinds:
         raise NotFoundError(f"site {site.id} has no model version {version}")
     chosen = {"model": site.default_model, "model_version": version, "model_kind": kinds[version]}
-    change_site(connection, site.id, **chosen)
+    update_site(connection, site.id, **chosen)
 
 
 def model_content(connection: sa.Connection, site_id: int, version: int) -> bytes:

@@ -146,11 +146,15 @@ def list_sites(connection: sa.Connection) -> list[Site]:
     return all_as(connection.execute(sites.select().order_by(sites.c.id)), Site)
 
 
-def change_site(connection: sa.Connection, site_id: int, **values: Any) -> None:
-    """Raise the site's version, so that every process reloads it. The row stays locked."""
+def update_site(connection: sa.Connection, site_id: int, **values: Any) -> None:
     connection.execute(
         sites.update().where(sites.c.id == site_id).values(version=sites.c.version + 1, **values)
     )
+
+
+def bump_site_version(connection: sa.Connection, site_id: int) -> None:
+    """Make every process reload the site. Its row stays locked until the transaction ends."""
+    update_site(connection, site_id)
 
 
 def extend_reach(connection: sa.Connection, site: Site, specs: Iterable[HazardSpec]) -> None:

@@ -30,7 +30,7 @@ from banksman.server.web.api import (
     users,
 )
 from banksman.server.web.openapi import describe_api
-from banksman.server.web.pages import entrance, looking_back, running, worker
+from banksman.server.web.pages import entrance, history, running, worker
 from banksman.server.web.pages.rendering import FILTERS
 from banksman.server.web.problems import handle_errors
 from banksman.server.web.routing import Routes
@@ -61,7 +61,7 @@ _MODULES = [
     operations,
     entrance,
     running,
-    looking_back,
+    history,
     worker,
 ]
 routes = Routes()

@@ -6,7 +6,7 @@ from flask import current_app, g, request
 from banksman.server.ingest.backlog import Backlog
 from banksman.server.ingest.batcher import Batcher
 from banksman.server.ingest.directory import Directory
-from banksman.server.ingest.gateway_posts import Roll
+from banksman.server.ingest.gateway_posts import TrackDirectory
 from banksman.server.ingest.receiver import Receiver
 from banksman.server.protocols.owntracks import OwnTracksReplies
 from banksman.server.settings import Settings
@@ -20,7 +20,7 @@ class Services:
         self.directory = Directory(self.database)
         self.batcher = Batcher(self.database, self.directory)
         self.receiver = Receiver(self.batcher, Backlog(self.database))
-        self.roll = Roll(self.database)
+        self.track_directory = TrackDirectory(self.database)
         self.owntracks = OwnTracksReplies()
 
 

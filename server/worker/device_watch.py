@@ -8,10 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from banksman.core.tracking.fixes import Report
+from banksman.core.tracking.fixes import Fix
 from banksman.core.tracking.forecasts import BEST, POSITION
-from banksman.core.tracking.tracks import Finding
-from banksman.server.messages import TRACKING_ONLY_APPS, CoverageState, Note, Sighting
+from banksman.core.tracking.tracks import FixStatus
+from banksman.server.messages import TRACKING_ONLY_APPS, CoverageState, DeviceView, Note
 from banksman.server.storage import attendance, exchange
 from banksman.server.worker.replies import coverage_of
 from banksman.server.worker.site_engine import SiteEngine
@@ -20,10 +20,10 @@ _RATE_OVER_S = 20.0
 # A longer pause between snapshots means that we were not watching.
 _LONGEST_COUNTED_S = 10.0
 _COUNTED = {
-    Finding.POOR: "poor_accuracy",
-    Finding.JUMP: "jump",
-    Finding.FROM_THE_FUTURE: "from_the_future",
-    Finding.OFF_SITE: "off_site",
+    FixStatus.POOR: "poor_accuracy",
+    FixStatus.JUMP: "jump",
+    FixStatus.FROM_THE_FUTURE: "from_the_future",
+    FixStatus.OFF_SITE: "off_site",
 }
 
 
@@ -38,7 +38,7 @@ class _Health:
 
 
 class DeviceWatch:
-    def __init__(self, seen: Iterable[Sighting], now_s: float) -> None:
+    def __init__(self, seen: Iterable[DeviceView], now_s: float) -> None:
         self._health: defaultdict[int, _Health] = defaultdict(_Health)
         for each in seen:
             self._health[each.device_id] = _Health(
@@ -48,7 +48,7 @@ class DeviceWatch:
         self.is_settled = False
 
     def observe(
-        self, notes: Iterable[Note], reports: Sequence[Report], findings: Sequence[Finding]
+        self, notes: Iterable[Note], reports: Sequence[Fix], statuses: Sequence[FixStatus]
     ) -> None:
         self.is_settled = False
         for note in notes:
@@ -56,10 +56,10 @@ class DeviceWatch:
             health.app = note.app
             health.battery_percent = note.battery_percent or health.battery_percent
             health.counts = dict(Counter(health.counts) + Counter(note.counts))
-        for report, finding in zip(reports, findings, strict=True):
-            if finding is Finding.LIVE:
+        for report, status in zip(reports, statuses, strict=True):
+            if status is FixStatus.LIVE:
                 self._health[report.device].fixes += 1
-            elif reason := _COUNTED.get(finding):
+            elif reason := _COUNTED.get(status):
                 counts = self._health[report.device].counts
                 counts[reason] = counts.get(reason, 0) + 1
 
@@ -69,7 +69,7 @@ class DeviceWatch:
         """Take a snapshot, log the changes of coverage, and count the seconds since the last."""
         elapsed_s, self.taken_s = max(now_s - self.taken_s, 1e-3), now_s
         kept = math.exp(-elapsed_s / _RATE_OVER_S)
-        sightings, changes = [], []
+        views, changes = [], []
         for device, state in site.layout.devices.items():
             health = self._health[device]
             health.fixes_per_minute = (
@@ -93,26 +93,26 @@ class DeviceWatch:
                         "reason": coverage[1],
                     }
                 )
-            sightings.append(_sighting(site, device, coverage, health, device in on_shift))
-        self.is_settled = not any(each.on_shift or each.reason is None for each in sightings)
-        exchange.save_snapshot(connection, site.layout.site.id, sightings)
+            views.append(_view(site, device, coverage, health, device in on_shift))
+        self.is_settled = not any(each.on_shift or each.reason is None for each in views)
+        exchange.save_snapshot(connection, site.layout.site.id, views)
         attendance.save_coverage(connection, changes)
-        if seconds := _seconds(site, sightings, min(elapsed_s, _LONGEST_COUNTED_S)):
+        if seconds := _seconds(site, views, min(elapsed_s, _LONGEST_COUNTED_S)):
             attendance.add_tracking(connection, site.layout.site.id, now_s, seconds)
 
 
-def _sighting(
+def _view(
     site: SiteEngine,
     device: int,
     coverage: tuple[CoverageState, str | None],
     health: _Health,
     on_shift: bool,
-) -> Sighting:
+) -> DeviceView:
     fix: tuple[float, float, float, bytes] = 0.0, math.nan, 0.0, b""
-    if outlook := site.engine.outlook(device):
-        path = outlook.curve[POSITION, BEST].tobytes()
-        fix = outlook.time_s, outlook.step.fix.accuracy_m, outlook.speed_mps, path
-    return Sighting(
+    if forecast := site.engine.forecast(device):
+        path = forecast.curve[POSITION, BEST].tobytes()
+        fix = forecast.time_s, forecast.step.fix.accuracy_m, forecast.speed_mps, path
+    return DeviceView(
         device,
         coverage[0],
         coverage[1],
@@ -125,10 +125,10 @@ def _sighting(
     )
 
 
-def _seconds(site: SiteEngine, sightings: list[Sighting], elapsed_s: float) -> dict[str, Any]:
+def _seconds(site: SiteEngine, views: list[DeviceView], elapsed_s: float) -> dict[str, Any]:
     kinds = site.layout.kinds
     working = [
-        each.coverage for each in sightings if each.on_shift and kinds[each.device_id] == "worker"
+        each.coverage for each in views if each.on_shift and kinds[each.device_id] == "worker"
     ]
     counts = {
         "on_shift_s": len(working),

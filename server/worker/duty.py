@@ -9,18 +9,18 @@ from banksman.core.alerting.policy import Level
 from banksman.core.monitor import Output
 from banksman.core.operations.incidents import Incidents
 from banksman.core.operations.shifts import ShiftEvent, Shifts
-from banksman.core.tracking.fixes import Report
-from banksman.server.messages import Sighting
+from banksman.core.tracking.fixes import Fix
+from banksman.server.messages import DeviceView
 from banksman.server.storage import attendance, devices
 from banksman.server.storage.incidents import incidents_since, save_incidents
-from banksman.server.storage.sites import change_site
+from banksman.server.storage.sites import bump_site_version
 from banksman.server.worker.layout import Layout
 from banksman.server.worker.site_engine import last_position
 
 
 class Duty:
     def __init__(
-        self, connection: sa.Connection, layout: Layout, seen: Sequence[Sighting], now_s: float
+        self, connection: sa.Connection, layout: Layout, seen: Sequence[DeviceView], now_s: float
     ) -> None:
         site = layout.site
         self.shifts = Shifts()
@@ -63,8 +63,8 @@ class Duty:
                 self._asked_s[device] = state.shift_asked_s
                 self.shifts.allow_start(device)
 
-    def observe(self, layout: Layout, reports: Sequence[Report], output: Output) -> None:
-        self._note(self.shifts.observe(reports, output.findings))
+    def observe(self, layout: Layout, reports: Sequence[Fix], output: Output) -> None:
+        self._note(self.shifts.observe(reports, output.statuses))
         self._driven_off += output.driven_off
         if not layout.site.trial:
             self._incidents.observe_alerts(output.events)
@@ -92,7 +92,7 @@ class Duty:
             if e.change == "time_limit" and e.device in layout.rules.rides
         ]
         if ended or self._dismounted or self._driven_off:
-            change_site(connection, site_id)
+            bump_site_version(connection, site_id)
         for worker in ended + self._dismounted:
             devices.leave_machine(connection, worker, parks=False)
         for machine in self._driven_off:

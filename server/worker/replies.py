@@ -51,7 +51,7 @@ def check_path(
     path = np.interp(checked_s, time_s, x + 1j * y)
     people = [
         each
-        for each in site.engine.outlooks()
+        for each in site.engine.forecasts()
         if each.step.kind == "worker"
         and (each.device in on_shift or now_s - each.time_s < LIVE_FOR_S)
         and not layout.rules.is_aboard(each.device, now_s)

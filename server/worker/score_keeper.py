@@ -41,7 +41,7 @@ class ScoreKeeper:
         if layout.rules.areas:
             on_foot_or_machines = [
                 each.step.fix
-                for each in output.outlooks
+                for each in output.forecasts
                 if not layout.rules.is_aboard(each.device, each.time_s)
             ]
             self._interfaces.observe(

@@ -11,8 +11,8 @@ from banksman.core.alerting.policy import Level
 from banksman.core.geometry.arrays import Floats
 from banksman.core.monitor import Engine
 from banksman.core.site.hazards import Hazard
-from banksman.core.tracking.fixes import Report, project_reports
-from banksman.server.messages import Fix, Sighting
+from banksman.core.tracking.fixes import Fix, project_fixes
+from banksman.server.messages import DeviceView, ReceivedFix
 from banksman.server.storage import alerts, devices, exchange, fixes
 from banksman.server.worker.layout import Layout, site_forecaster
 
@@ -38,7 +38,7 @@ class SiteEngine:
         self._configure()
         return True
 
-    def restore(self, connection: sa.Connection, seen: Sequence[Sighting], now_s: float) -> None:
+    def restore(self, connection: sa.Connection, seen: Sequence[DeviceView], now_s: float) -> None:
         site_id, kinds, since_s = (
             self.layout.site.id,
             self.layout.kinds,
@@ -50,7 +50,7 @@ class SiteEngine:
         history = self._projected(stored[stored[:, fixes.RECEIVED] < waiting_from_s])
         # A machine stays a hazard however long ago it was last seen.
         history += [
-            Report(s.device_id, s.time_s, s.time_s, last_position(s), s.accuracy_m, s.speed_mps)
+            Fix(s.device_id, s.time_s, s.time_s, last_position(s), s.accuracy_m, s.speed_mps)
             for s in seen
             if s.device_id in kinds and s.path and s.time_s < since_s
         ]
@@ -63,7 +63,7 @@ class SiteEngine:
             if step_s == self.engine.forecaster.step_s:
                 self.engine.risk.restore(device, mu_m)
 
-    def reports(self, arrived: Sequence[Fix]) -> tuple[list[Report], list[Fix]]:
+    def reports(self, arrived: Sequence[ReceivedFix]) -> tuple[list[Fix], list[ReceivedFix]]:
         """In site metres, and the fixes that operators' phones lent to their machines."""
         kinds, operated = self.layout.kinds, self.layout.operated
         kept, lent = [], []
@@ -80,11 +80,11 @@ class SiteEngine:
                 lent.append(fix._replace(device_id=machine))
                 kept.append(lent[-1])
             kept.append(fix)
-        return self._projected(np.array(kept, float).reshape(-1, len(Fix._fields))), lent
+        return self._projected(np.array(kept, float).reshape(-1, len(ReceivedFix._fields))), lent
 
-    def _projected(self, rows: Floats) -> list[Report]:
-        return project_reports(
-            self.layout.frame, rows[:, 0].astype(int), rows[:, 1 : len(Fix._fields)]
+    def _projected(self, rows: Floats) -> list[Fix]:
+        return project_fixes(
+            self.layout.frame, rows[:, 0].astype(int), rows[:, 1 : len(ReceivedFix._fields)]
         )
 
     def _configure(self) -> None:
@@ -108,5 +108,5 @@ class SiteEngine:
         return alert
 
 
-def last_position(sighting: Sighting) -> complex:
-    return complex(np.frombuffer(sighting.path, complex)[0]) if sighting.path else 0j
+def last_position(view: DeviceView) -> complex:
+    return complex(np.frombuffer(view.path, complex)[0]) if view.path else 0j

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from banksman.core.monitor import Output
-from banksman.core.tracking.fixes import Report
+from banksman.core.tracking.fixes import Fix
 from banksman.server.storage import exchange, leases
 from banksman.server.storage.database import Database
 from banksman.server.storage.fixes import store_fixes
@@ -59,7 +59,7 @@ class SiteRunner:
             exchange.answer_batches(connection, answers)
             store_fixes(connection, [(fix, fix.time_s) for fix in lent if fix.time_s])
         self._watch.observe(
-            (note for post in posts.values() for note in post.notes), reports, output.findings
+            (note for post in posts.values() for note in post.notes), reports, output.statuses
         )
         self._scores.observe(output)
 
@@ -113,7 +113,7 @@ class SiteRunner:
         self._watch = DeviceWatch(seen, now_s)
         self._scores = ScoreKeeper(self._site)
 
-    def _step(self, reports: Sequence[Report], now_s: float) -> Output:
+    def _step(self, reports: Sequence[Fix], now_s: float) -> Output:
         output = self._site.engine.step(reports, now_s)
         self._duty.observe(self._site.layout, reports, output)
         return output

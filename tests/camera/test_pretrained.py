@@ -60,7 +60,7 @@ def yolo(rows, names=None, machines=(), confidence=None):
     return load_detector("yolo.onnx", NetworkSettings(machines, confidence))
 
 
-def sightings(detector, colour=(255, 0, 0)):
+def detections(detector, colour=(255, 0, 0)):
     seen = detector.detect(Frame(0, np.full((360, 640, 3), colour, np.uint8)))
     return [(each.category, each.box.tolist(), each.is_sure) for each in seen]
 
@@ -72,26 +72,26 @@ def test_yolov10s_boxes_come_back_out_of_the_letterbox():
         [0, 70, 9, 90, 1, 13],
     )
     detector = yolo([person, truck, bench])
-    assert sightings(detector) == [
+    assert detections(detector) == [
         ("worker", [20, 20, 60, 120], True),
         ("truck", [100, 0, 300, 100], False),
     ]
-    assert sightings(detector, colour=(0, 0, 255)) == []
+    assert detections(detector, colour=(0, 0, 255)) == []
 
 
 def test_yolov8s_repeats_are_dropped_and_a_sites_own_classes_are_used():
     worker, again = [20, 105, 20, 50, 0.9, 0, 0], [21, 105, 20, 50, 0.8, 0, 0]
     helmet, panel = [20, 85, 8, 8, 0, 0.9, 0], [100, 95, 100, 50, 0, 0, 0.7]
     rows, names = np.transpose([worker, again, helmet, panel]), ["Worker", "Helmet", "Panel"]
-    assert [each[0] for each in sightings(yolo(rows, names))] == ["worker"]
-    assert sightings(yolo(rows, names, ["panel"]))[1:] == [("panel", [100, 0, 300, 100], True)]
+    assert [each[0] for each in detections(yolo(rows, names))] == ["worker"]
+    assert detections(yolo(rows, names, ["panel"]))[1:] == [("panel", [100, 0, 300, 100], True)]
     with pytest.raises(InputError, match="has no class 'crane', only: helmet, panel, worker"):
         yolo(rows, names, ["crane"])
 
 
 def test_a_machine_needs_less_confidence_than_a_person():
     detector = yolo([[10, 80, 30, 130, 0.9, 0], [50, 70, 150, 120, 0.8, 7]], confidence=0.98)
-    assert [(each[0], each[2]) for each in sightings(detector)] == [
+    assert [(each[0], each[2]) for each in detections(detector)] == [
         ("worker", False),
         ("truck", True),
     ]

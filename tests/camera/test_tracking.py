@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from banksman.camera.detectors.interface import Sighting
+from banksman.camera.detectors.interface import Detection
 from banksman.camera.pictures import BlindError, Frame
 from banksman.camera.tracking import Tracker
 from tests.camera.scenes import ground
@@ -12,11 +12,11 @@ RED, BLUE = (200, 40, 40), (40, 40, 200)
 
 def standing(left, category="worker", top=200, size=(30, 80), **more):
     box = np.array([left, top, left + size[0], top + size[1]], float)
-    return Sighting(box, category, complex(left + size[0] / 2, box[3]), **more)
+    return Detection(box, category, complex(left + size[0] / 2, box[3]), **more)
 
 
 def follow(scenes, is_overhead=False, step_s=0.2):
-    """Each scene is a list of sightings and their colours. Gives each frame's names and lefts."""
+    """Each scene is a list of detections and their colours. Gives each frame's names and lefts."""
     tracker, followed = Tracker(is_overhead), []
     for number, scene in enumerate(scenes):
         picture = ground()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from banksman.core.alerting.policy import Level
 from banksman.core.site.hazards import Hazard
-from banksman.core.tracking.fixes import Report
+from banksman.core.tracking.fixes import Fix
 from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
 from banksman.simulator.gps import position_error
 from banksman.simulator.scenario import Gps
@@ -146,7 +146,7 @@ def test_a_machine_that_falls_silent_on_the_move_grows_up_to_a_cap(speed_mps, at
 
 
 def test_late_fixes_ring_no_phone():
-    late = Report(WORKER, received_s=300.5, time_s=0, position=0j)
+    late = Fix(WORKER, received_s=300.5, time_s=0, position=0j)
     assert run(engine_with(CIRCLE), moving(WORKER, 100, 0, 3, first_s=299), [late]) == []
 
 
@@ -186,7 +186,7 @@ def test_a_near_pass_warns_only_if_the_fixes_could_be_that_far_wrong(accuracy_m,
 
 def messy_site(seed):
     rng = np.random.default_rng(seed)
-    reports = []
+    fixes = []
     for device, speed_mps in [(WORKER, 1.4), (MACHINE, 3), (OTHER, 2)]:
         turns = rng.normal(0, 0.3, 120).cumsum()
         path = (speed_mps * np.exp(1j * turns)).cumsum()
@@ -196,9 +196,9 @@ def messy_site(seed):
             received_s, luck = t + rng.exponential(0.7), rng.random()
             if not silent_from <= t < silent_from + 25:
                 jump = 80 * (luck > 0.97)
-                report = Report(device, received_s, t + rng.uniform(0, 0.2), at + jump)
-                reports.append(Report(device, received_s) if luck < 0.1 else report)
-    return in_order(reports)
+                fix = Fix(device, received_s, t + rng.uniform(0, 0.2), at + jump)
+                fixes.append(Fix(device, received_s) if luck < 0.1 else fix)
+    return in_order(fixes)
 
 
 @given(
@@ -207,7 +207,7 @@ def messy_site(seed):
     st.sampled_from([DEFAULT_MODEL, "hmm"]),
 )
 def test_batching_changes_no_event(seed, cuts, model):
-    reports = messy_site(seed)
+    fixes = messy_site(seed)
     hazards = [box(-6, -6, 6, 6, applies_to="both"), replace(CARRIED, applies_to="both")]
 
     def events_of(batches):
@@ -216,10 +216,10 @@ def test_batching_changes_no_event(seed, cuts, model):
             events += engine.step(batch, next_s).events
         return events, engine.risk.mu(WORKER)
 
-    ends = sorted({min(cut, len(reports)) for cut in cuts} | {len(reports)})
-    ticks_s = [reports[end].received_s if end < len(reports) else 200 for end in ends]
-    batches = [reports[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-    whole, whole_mu = events_of([(reports, 200)])
+    ends = sorted({min(cut, len(fixes)) for cut in cuts} | {len(fixes)})
+    ticks_s = [fixes[end].received_s if end < len(fixes) else 200 for end in ends]
+    batches = [fixes[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    whole, whole_mu = events_of([(fixes, 200)])
     cut, cut_mu = events_of(zip(batches, ticks_s, strict=True))
     assert whole
     assert [e._replace(evidence=None) for e in cut] == [e._replace(evidence=None) for e in whole]

@@ -10,7 +10,7 @@ from banksman.core.operations.risk_ranking import InterfaceCounter, Rating, rank
 from banksman.core.operations.shifts import Shifts
 from banksman.core.site.rules import Area, Ride, SiteRules
 from banksman.core.site.schedule import Period, Schedule
-from banksman.core.tracking.tracks import Finding
+from banksman.core.tracking.tracks import FixStatus
 from tests.support.scenes import (
     CARRIED,
     CIRCLE,
@@ -120,23 +120,25 @@ def test_a_machine_that_leaves_the_site_stops_being_a_hazard():
     assert run(engine, moving(WORKER, 45, 0, 30, first_s=25)) == []
 
 
-def changes(shifts, findings_by_time, until_s):
+def changes(shifts, statuses_by_time, until_s):
     events = []
     for second in range(until_s):
-        if finding := findings_by_time(second):
-            events += shifts.observe([fix(WORKER, second, 0)], [finding])
+        if status := statuses_by_time(second):
+            events += shifts.observe([fix(WORKER, second, 0)], [status])
         events += shifts.tick(second, SiteRules(), {})
     return [(event.change, event.time_s) for event in events]
 
 
 def test_a_shift_starts_on_arrival_and_ends_on_leaving():
-    events = changes(Shifts(), lambda t: Finding.LIVE if 10 <= t < 100 else Finding.OFF_SITE, 400)
+    events = changes(
+        Shifts(), lambda t: FixStatus.LIVE if 10 <= t < 100 else FixStatus.OFF_SITE, 400
+    )
     assert events == [("started", 10), ("left_site", 161)]
 
 
 def test_a_phone_left_in_the_cabin_ends_at_the_limit_and_starts_no_new_shift():
     events = changes(
-        Shifts(longest_s=100), lambda t: Finding.LIVE if t < 300 or t > 1000 else None, 1010
+        Shifts(longest_s=100), lambda t: FixStatus.LIVE if t < 300 or t > 1000 else None, 1010
     )
     assert events == [("started", 0), ("time_limit", 101), ("started", 1001)]
 

@@ -9,7 +9,7 @@ from banksman.formats.places import lay_out, with_fixes_of
 from banksman.ml.forecasters import catalogue, mixture_head
 from banksman.ml.forecasters.network import Network
 from banksman.ml.forecasters.settings import MixtureSettings
-from banksman.ml.training.descent import Examples, loss_and_gradient, parameter_gradients
+from banksman.ml.training.gradient_descent import Examples, loss_and_gradient, parameter_gradients
 from banksman.ml.training.mixture import fit_mixture
 from banksman.ml.training.site_learning import hold_contest, learn_routes
 from tests.support.corner import CORNER, corner_walks, learnt_corner

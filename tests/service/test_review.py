@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from standardwebhooks import Webhook
 
 from banksman.server.jobs import retention
-from banksman.server.messages import Fix
+from banksman.server.messages import ReceivedFix
 from banksman.server.storage import fixes, schema
 from banksman.server.storage.database import Database
 from tests.support.programs import wait_for
@@ -58,7 +58,9 @@ def test_tracks_expire_but_alerts_keep_their_replay_and_near_misses_their_tracks
     database = Database(stack.settings)
     with database.writing() as connection:
         times_s = [long_ago_s + day * 86_400 + second for day in range(3) for second in range(10)]
-        fixes.store_fixes(connection, [(Fix(phone.id, t, t, 52.0, 5.0), t) for t in times_s])
+        fixes.store_fixes(
+            connection, [(ReceivedFix(phone.id, t, t, 52.0, 5.0), t) for t in times_s]
+        )
     retention.pack_fixes(database)
     retention.prune(database)
     kept = [fix["t"] for fix in site.admin.get(f"devices/{phone.id}/fixes")["items"]]

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from banksman.core.site.hazard_spec import HazardSpec, parse_feature
-from banksman.server.messages import Fix, Post, Sighting
+from banksman.server.messages import DeviceView, Post, ReceivedFix
 from banksman.server.storage import alerts, devices, exchange, hazards, leases, schema, sites
 from banksman.server.storage.database import Database
 from banksman.server.storage.migrate import GEOMETRY_COLUMN
@@ -25,7 +25,7 @@ def add_site(database):
 
 
 def post_fix_inside(database, batch_id, site_id, device_id):
-    fix = Fix(device_id, time.time(), time.time(), 52.0, 5.0)
+    fix = ReceivedFix(device_id, time.time(), time.time(), 52.0, 5.0)
     with database.writing() as connection:
         exchange.post_batches(connection, {batch_id: (site_id, Post([fix]))})
 
@@ -89,7 +89,7 @@ def test_a_machine_last_seen_long_ago_is_still_a_hazard_after_a_takeover(databas
             connection, site_id, "Dumper", HazardSpec(name="Dumper")
         )
         yesterday_s, here = time.time() - 86_400, np.array([3j]).tobytes()
-        parked = Sighting(machine_id, "not_tracked", "signal_lost", yesterday_s, 4.0, 0.0, here)
+        parked = DeviceView(machine_id, "not_tracked", "signal_lost", yesterday_s, 4.0, 0.0, here)
         exchange.save_snapshot(connection, site_id, [parked])
     post_fix_inside(database, 1, site_id, worker_id)
     heard = verdict(LiveLoop(database, threading.Event()), database, 1)[worker_id].alerts
@@ -99,7 +99,7 @@ def test_a_machine_last_seen_long_ago_is_still_a_hazard_after_a_takeover(databas
 def test_a_poisonous_batch_or_broken_site_stops_nothing_else(database):
     poisoned, broken, sound = (add_site(database) for _ in range(3))
     with database.writing() as connection:
-        sites.change_site(connection, broken[0], model="gone")
+        sites.update_site(connection, broken[0], model="gone")
         row = {"batch_id": 1, "site_id": poisoned[0], "received_s": time.time(), "post": b"junk"}
         connection.execute(schema.inbox.insert().values(row))
     loop = LiveLoop(database, threading.Event())

@@ -4,7 +4,7 @@ import shapely
 
 from banksman.core.monitor import Engine
 from banksman.core.site.hazards import Hazard
-from banksman.core.tracking.fixes import Report
+from banksman.core.tracking.fixes import Fix
 from banksman.ml.forecasters.catalogue import DEFAULT_MODEL, by_name
 
 WORKER, MACHINE, OTHER = 1, 2, 3
@@ -23,7 +23,7 @@ def box(west, south, east, north, **options):
 
 
 def fix(device, time_s, position, **measured):
-    return Report(device, time_s, time_s, complex(position), **measured)
+    return Fix(device, time_s, time_s, complex(position), **measured)
 
 
 def moving(device, start, velocity, seconds, first_s=0.0, every_s=1, **measured):
@@ -34,7 +34,7 @@ def moving(device, start, velocity, seconds, first_s=0.0, every_s=1, **measured)
 
 
 def heartbeats(device, first_s, seconds):
-    return [Report(device, first_s + t) for t in range(seconds)]
+    return [Fix(device, first_s + t) for t in range(seconds)]
 
 
 def in_order(*streams):

@@ -49,7 +49,7 @@ class ForecastScorer:
         self._fixes: Points = np.empty((0, 3), complex)
 
     def observe(self, output: Output, zones: Zones) -> None:
-        self._new_fixes += [(o.device, o.time_s, o.best_path[0]) for o in output.outlooks]
+        self._new_fixes += [(o.device, o.time_s, o.best_path[0]) for o in output.forecasts]
         for encounters, margin_m, probability, exempt in output.assessed:
             own = [
                 (

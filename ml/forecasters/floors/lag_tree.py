@@ -12,7 +12,7 @@ from banksman.ml.forecasters.floors.straight_on import FloorForecaster, with_str
 from banksman.ml.forecasters.interface import Forecasts, Histories
 from banksman.ml.forecasters.model_file import ModelFile
 
-_LEAST_DOUBT_M2 = 0.002
+_LEAST_SPREAD_M2 = 0.002
 _BEYOND_EXTENT_M = 1.0
 
 
@@ -50,9 +50,9 @@ class Forest(NamedTuple):
     feature: Integers
     threshold: Floats
     children: Integers  # [nodes * 2]
-    leaf: Integers  # [nodes], the row of `paths` and `doubt_m2`
+    leaf: Integers  # [nodes], the row of `paths` and `spread_m2`
     paths: Points  # [leaves, horizons]
-    doubt_m2: Floats  # [leaves], the spread of the walks that ended there
+    spread_m2: Floats  # [leaves], the spread of the walks that ended there
 
     def __call__(self, features: Floats) -> tuple[Points, Floats]:
         """The trees' mean path, and a measure of how unsure they are of it."""
@@ -66,51 +66,56 @@ class Forest(NamedTuple):
         paths, count = self.paths[leaves], len(self.roots)
         mean = paths.sum(axis=1) / count
         disagreement_m2 = np.abs(paths[..., -1] - mean[:, -1:]) ** 2 / 4
-        return mean, (self.doubt_m2[leaves] + disagreement_m2).sum(axis=1) / count + _LEAST_DOUBT_M2
+        return mean, (self.spread_m2[leaves] + disagreement_m2).sum(
+            axis=1
+        ) / count + _LEAST_SPREAD_M2
+
+
+# The forest's arrays and the variance scale, as model file format 1 names them.
+_ARRAY_NAMES = [*Forest._fields[:-1], "doubt_m2", "variance_per_doubt"]
 
 
 class LagTree(FloorForecaster):
-    """`variance_per_doubt` turns the forest's doubt into each horizon's variance."""
+    """`variance_scale` turns the forest's spread into each horizon's variance."""
 
     name = "lag-tree"
     path_count = 2
 
     def __init__(
-        self, step_s: float, lags: Lags, forest: Forest, variance_per_doubt: Floats, extent: Extent
+        self, step_s: float, lags: Lags, forest: Forest, variance_scale: Floats, extent: Extent
     ) -> None:
         self.step_s, self.min_history_s = step_s, 0.875 * step_s
         self.lags, self.forest, self.extent = lags, forest, extent
-        self.variance_per_doubt = variance_per_doubt
+        self.variance_scale = variance_scale
         self.history_steps = lags.history_steps
-        self.horizon_steps = len(variance_per_doubt)
+        self.horizon_steps = len(variance_scale)
 
     def forecast(self, histories: Histories) -> Forecasts:
         features, here, heading = self.lags.describe(histories.positions)
-        path, doubt_m2 = self.forest(features)
+        path, spread_m2 = self.forest(features)
         plain = straight_on(histories, self)
         # Trees know nothing of ground that they have not seen.
         from_middle_m = np.abs(features[:, :2] - self.extent[:2]).max(axis=1, keepdims=True)
         is_known = from_middle_m <= self.extent.reach_m + _BEYOND_EXTENT_M
         return with_straight_on(
             np.where(is_known, here + path * heading, plain.best),
-            np.where(
-                is_known, doubt_m2[:, None] * self.variance_per_doubt, plain.variance_m2[:, 0]
-            ),
+            np.where(is_known, spread_m2[:, None] * self.variance_scale, plain.variance_m2[:, 0]),
             plain.stretch_m2[:, 0],
             plain,
         )
 
     def to_file(self) -> ModelFile:
         settings = {"step_s": self.step_s, "lags": self.lags, "extent": self.extent}
-        arrays = self.forest._asdict() | {"variance_per_doubt": self.variance_per_doubt}
+        arrays = dict(zip(_ARRAY_NAMES, [*self.forest, self.variance_scale], strict=True))
         return ModelFile(self.name, settings, arrays)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
+        *forest, variance_scale = (file.arrays[name] for name in _ARRAY_NAMES)
         return cls(
             float(file.settings["step_s"]),
             msgspec.convert(file.settings["lags"], Lags),
-            Forest(*(file.arrays[name] for name in Forest._fields)),
-            file.arrays["variance_per_doubt"],
+            Forest(*forest),
+            variance_scale,
             msgspec.convert(file.settings["extent"], Extent),
         )

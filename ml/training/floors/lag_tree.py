@@ -59,8 +59,8 @@ def fit_lag_tree(
 
     trials = []
     for lags in searched:
-        misses, doubt_m2 = _try(_fit(few, lags, _SEARCH_TREES, seed), lags, unseen)
-        trials.append((np.abs(misses).mean(), lags, np.abs(misses) ** 2 / 2 / doubt_m2[:, None]))
+        misses, spread_m2 = _try(_fit(few, lags, _SEARCH_TREES, seed), lags, unseen)
+        trials.append((np.abs(misses).mean(), lags, np.abs(misses) ** 2 / 2 / spread_m2[:, None]))
         progress(1)
     error_m, lags, ratios = min(trials, key=lambda trial: trial[0])
     _log.info(
@@ -74,8 +74,8 @@ def fit_lag_tree(
 
 def _try(forest: Forest, lags: Lags, windows: Windows) -> tuple[Points, Floats]:
     features, here, heading = lags.describe(windows.histories.positions)
-    path, doubt_m2 = forest(features)
-    return here + path * heading - windows.futures, doubt_m2
+    path, spread_m2 = forest(features)
+    return here + path * heading - windows.futures, spread_m2
 
 
 def _fit(windows: Windows, lags: Lags, trees: int, seed: int) -> Forest:

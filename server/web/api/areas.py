@@ -5,7 +5,7 @@ from typing import Any
 from banksman.core.site.hazard_spec import parse_area
 from banksman.server.review.features import Feature, area_feature, collection
 from banksman.server.storage import areas
-from banksman.server.storage.sites import Site, change_site
+from banksman.server.storage.sites import Site, bump_site_version
 from banksman.server.web.access import Access
 from banksman.server.web.api.hazards import check_on_site
 from banksman.server.web.routing import Routes
@@ -19,7 +19,7 @@ def create_area(site: Site, body: Feature) -> Feature:
     """Add an area. It has `name`, `kind`, and optionally `radius_m` and `shields_from`."""
     spec = parse_area(body, site.is_floor)
     check_on_site(spec, site)
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     return area_feature(areas.create_area(db(), site.id, spec), spec, site.frame())
 
 
@@ -37,7 +37,7 @@ def revise_area(site: Site, area_id: int, body: Feature) -> Feature:
     """Replace an area."""
     spec = parse_area(body, site.is_floor)
     check_on_site(spec, site)
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     areas.revise_area(db(), area_id, spec)
     return area_feature(area_id, spec, site.frame())
 
@@ -45,5 +45,5 @@ def revise_area(site: Site, area_id: int, body: Feature) -> Feature:
 @routes.add("DELETE", "/areas/<id:area_id>", Access.SUPERVISOR, 204)
 def delete_area(site: Site, area_id: int) -> None:
     """Delete an area, with any interfaces counted in it."""
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     areas.delete_area(db(), area_id)

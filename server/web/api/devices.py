@@ -15,7 +15,7 @@ from banksman.core.validation import Name, convert
 from banksman.server.review.exports import device_as_json
 from banksman.server.storage import devices, tokens
 from banksman.server.storage.devices import Device
-from banksman.server.storage.sites import Site, change_site
+from banksman.server.storage.sites import Site, bump_site_version
 from banksman.server.web.access import Access
 from banksman.server.web.api.hazards import Imported
 from banksman.server.web.paging import Page
@@ -70,7 +70,7 @@ class NewToken(Struct):
 @routes.add("POST", "/sites/<id:site_id>/devices", Access.SUPERVISOR, 201)
 def create_device(site_id: int, body: NewDevice) -> EnrolledDevice:
     """Add a worker, or a machine with the hazard that it carries."""
-    change_site(db(), site_id)
+    bump_site_version(db(), site_id)
     device_id, hazard_id = body.create(site_id)
     token = tokens.issue_token(db(), device_id=device_id)
     return EnrolledDevice(**_public(device_id), token=token, hazard_id=hazard_id)
@@ -87,7 +87,7 @@ def import_devices(site_id: int) -> Imported:
     rows = parse_roster(request.get_data())
     if len(rows) > MOST_IMPORTED:
         raise InputError(f"a list holds at most {MOST_IMPORTED} names")
-    change_site(db(), site_id)
+    bump_site_version(db(), site_id)
     names, skipped = {name.casefold() for name in devices.real_names(db(), site_id)}, []
     for line, row in rows.items():
         with blaming(f"line {line}"):
@@ -119,7 +119,7 @@ def get_device(device_id: int) -> DeviceDetail:
 def change_device(site: Site, device_id: int, body: DeviceChange) -> Device:
     """Rename a device, change the type that it is counted under, or hand it a tag."""
     if values := {name: value for name, value in msgspec.structs.asdict(body).items() if value}:
-        change_site(db(), site.id)
+        bump_site_version(db(), site.id)
         for each in devices.list_devices(db(), site.id) if body.track else ():
             if each.id == device_id and each.gateway_id:
                 raise InputError("track: an anonymous device cannot be given one")
@@ -138,7 +138,7 @@ def replace_token(device_id: int) -> NewToken:
 @routes.add("DELETE", "/devices/<id:device_id>/token", Access.SUPERVISOR, 204)
 def revoke_token(site: Site, device_id: int) -> None:
     """Revoke a device's token and any unused enrolment code, as when a phone is lost."""
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     tokens.revoke_device_token(db(), device_id)
     tokens.revoke_codes(db(), "enrolment", site.id, device_id)
     forget_token(device_id)
@@ -147,14 +147,14 @@ def revoke_token(site: Site, device_id: int) -> None:
 @routes.add("POST", "/devices/<id:device_id>/end-shift", Access.SUPERVISOR, 204)
 def end_shift_of(site: Site, device_id: int) -> None:
     """End a device's shift, so that its silence raises no incident."""
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     devices.end_shift(db(), device_id)
 
 
 @routes.add("DELETE", "/devices/<id:device_id>", Access.SUPERVISOR, 204)
 def retire_device(site: Site, device_id: int) -> None:
     """Take a device out of service, with its token and what it carries. Its history stays."""
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     devices.retire_device(db(), device_id)
     forget_token(device_id)
 
@@ -190,7 +190,7 @@ def reissue_token(device_id: int) -> str:
     device = devices.get_device(db(), device_id)
     if device.retired_at:
         raise InputError(f"device {device_id} is retired")
-    change_site(db(), device.site_id)
+    bump_site_version(db(), device.site_id)
     forget_token(device_id)
     return tokens.issue_token(db(), device_id=device_id)
 

@@ -12,7 +12,7 @@ from banksman.core.tracking.fixes import Kind
 from banksman.core.validation import Name
 from banksman.server.protocols.set_up import INSTRUCTIONS, App, set_up_link
 from banksman.server.storage import devices, tokens
-from banksman.server.storage.sites import Site, change_site
+from banksman.server.storage.sites import Site, bump_site_version
 from banksman.server.web.access import Access
 from banksman.server.web.api.devices import NewDevice, NewToken, reissue_token
 from banksman.server.web.paging import Id, Page
@@ -122,7 +122,7 @@ def enrol(body: Enrolment) -> NewToken:
         return NewToken(reissue_token(code.device_id))
     if body.name is None:
         raise InputError("name: is missing")
-    change_site(db(), code.site_id)
+    bump_site_version(db(), code.site_id)
     if (
         sum(bool(each.expires_at) for each in devices.list_devices(db(), code.site_id))
         >= _MOST_DAY_PASSES

@@ -12,7 +12,7 @@ from banksman.server.ingest.parsing import Rejection
 from banksman.server.messages import DeviceVerdict
 from banksman.server.storage import gateways
 from banksman.server.storage.gateways import Gateway
-from banksman.server.storage.sites import Site, change_site
+from banksman.server.storage.sites import Site, bump_site_version
 from banksman.server.web.access import Access
 from banksman.server.web.api.devices import NewToken
 from banksman.server.web.api.fixes import MOST_REJECTIONS_LISTED
@@ -76,7 +76,7 @@ def post_gateway_fixes(
     rejected = rejected[:MOST_REJECTIONS_LISTED]
     if rejected and not uploads:
         return problem(422, rejected[0].detail, rejected[0].field, rejected)
-    identities = services().roll.call(gateway, site, sorts)
+    identities = services().track_directory.devices_for(gateway, site, sorts)
     placed = {
         name: (identities[name], each) for name, each in uploads.items() if name in identities
     }
@@ -120,5 +120,5 @@ def replace_gateway_token(gateway_id: int) -> NewToken:
 @routes.add("DELETE", "/gateways/<id:gateway_id>", Access.SUPERVISOR, 204)
 def retire_gateway(site: Site, gateway_id: int) -> None:
     """Take a gateway out of service. Its history stays."""
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     gateways.retire_gateway(db(), gateway_id)

@@ -12,7 +12,7 @@ from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, parse_feature
 from banksman.server.review.features import Feature, collection, hazard_feature
 from banksman.server.storage import hazards
 from banksman.server.storage.devices import list_devices
-from banksman.server.storage.sites import Site, change_site, extend_reach
+from banksman.server.storage.sites import Site, bump_site_version, extend_reach
 from banksman.server.web.access import Access
 from banksman.server.web.paging import Id
 from banksman.server.web.routing import Routes
@@ -78,7 +78,7 @@ def list_hazards(site: Site) -> dict[str, Any]:
 def revise_hazard(site: Site, hazard_id: int, body: Feature) -> Feature:
     """Replace a hazard with a new version. Open alerts carry on."""
     spec = parse_feature(body, site.is_floor)
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     if _carrier_of(spec, site) != hazards.get_hazard(db(), hazard_id).carrier_id:
         raise InputError("carried_by: cannot be changed")
     hazards.revise_hazard(db(), hazard_id, spec)
@@ -89,7 +89,7 @@ def revise_hazard(site: Site, hazard_id: int, body: Feature) -> Feature:
 @routes.add("DELETE", "/hazards/<id:hazard_id>", Access.SUPERVISOR, 204)
 def retire_hazard(site: Site, hazard_id: int) -> None:
     """Stop warning of a hazard. Its alerts and versions stay."""
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     hazards.retire_hazard(db(), hazard_id)
 
 
@@ -104,7 +104,7 @@ def get_permits(site: Site, hazard_id: int) -> Permits:
 @routes.add("PUT", "/hazards/<id:hazard_id>/permits", Access.SUPERVISOR)
 def set_permits(site: Site, hazard_id: int, body: Permits) -> Permits:
     """Say who is permitted in a zone or, for a machine's hazard, is its crew."""
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     if unknown := set(body.device_ids) - {each.id for each in list_devices(db(), site.id)}:
         raise InputError(f"device_ids: this site has no device {min(unknown)}")
     hazards.set_permits(db(), hazard_id, body.device_ids)
@@ -117,7 +117,7 @@ def check_on_site(spec: HazardSpec | AreaSpec, site: Site) -> None:
 
 
 def _add(site: Site, specs: list[HazardSpec]) -> list[int]:
-    change_site(db(), site.id)
+    bump_site_version(db(), site.id)
     if hazards.count_hazards(db(), site.id) + len(specs) > MOST_HAZARDS:
         raise InputError(f"a site holds at most {MOST_HAZARDS} hazards")
     extend_reach(db(), site, specs)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from banksman.core.geometry.frame import SiteFrame
 from banksman.core.tracking.fixes import LIVE_FOR_S, Kind
-from banksman.server.messages import CoverageState, LevelName, Sighting
+from banksman.server.messages import CoverageState, DeviceView, LevelName
 from banksman.server.storage import alerts, devices, exchange, gateways, incidents
 from banksman.server.storage.incidents import StoredIncident
 from banksman.server.storage.sites import Site
@@ -85,7 +85,7 @@ def get_live(site: Site) -> LiveSite:
 
 
 def _shown(
-    listed: list[tuple[int, str, Kind]], seen: dict[int, Sighting], frame: SiteFrame
+    listed: list[tuple[int, str, Kind]], seen: dict[int, DeviceView], frame: SiteFrame
 ) -> list[LiveDevice]:
     located = [each for each in seen.values() if each.path]
     points = np.frombuffer(b"".join(each.path for each in located), complex).reshape(

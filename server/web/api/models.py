@@ -45,7 +45,7 @@ def learn_now(site_id: int) -> dict[str, str]:
 
 @routes.add("POST", "/sites/<id:site_id>/models/<id:version>/activate", Access.ADMINISTRATOR)
 def activate_model(site: Site, version: int) -> Site:
-    """Roll back, or forward, to a version. Version 0 is the general model."""
+    """TrackDirectory back, or forward, to a version. Version 0 is the general model."""
     models.use_model(db(), get_site(db(), site.id, lock=True), version)
     return get_site(db(), site.id)
 

@@ -11,7 +11,7 @@ from banksman.core.validation import Name
 from banksman.server.storage import alerts, devices, incidents
 from banksman.server.storage.devices import RideRole
 from banksman.server.storage.rows import NotFoundError
-from banksman.server.storage.sites import change_site, get_site
+from banksman.server.storage.sites import bump_site_version, get_site
 from banksman.server.storage.tokens import DeviceIdentity
 from banksman.server.web.access import Access
 from banksman.server.web.routing import Routes
@@ -88,7 +88,7 @@ def send_sos(device: DeviceIdentity) -> OwnStatus:
 @routes.add("POST", "/pause", Access.DEVICE)
 def pause(device: DeviceIdentity, body: Pause) -> OwnStatus:
     """Store no position and give no warning, for up to an hour."""
-    change_site(db(), device.site_id)
+    bump_site_version(db(), device.site_id)
     own, now_s = devices.get_device(db(), device.device_id), time.time()
     if not body.minutes:
         devices.change_device(db(), own.id, paused_until_s=min(now_s, own.paused_until_s))
@@ -105,7 +105,7 @@ def pause(device: DeviceIdentity, body: Pause) -> OwnStatus:
 @routes.add("POST", "/start-shift", Access.DEVICE)
 def start_shift(device: DeviceIdentity) -> OwnStatus:
     """Let a shift start at the next fix on the site, however lately the last one ended."""
-    change_site(db(), device.site_id)
+    bump_site_version(db(), device.site_id)
     devices.change_device(
         db(), device.device_id, wants_shift=True, shift_asked_s=time.time(), parked_since_s=None
     )
@@ -115,7 +115,7 @@ def start_shift(device: DeviceIdentity) -> OwnStatus:
 @routes.add("POST", "/end-shift", Access.DEVICE)
 def end_shift(device: DeviceIdentity) -> OwnStatus:
     """End the shift. A machine that was being driven is pinned where it stands; a day pass ends."""
-    change_site(db(), device.site_id)
+    bump_site_version(db(), device.site_id)
     devices.end_shift(db(), device.device_id)
     status = get_own_status(device)
     if devices.get_device(db(), device.device_id).expires_at:
@@ -126,7 +126,7 @@ def end_shift(device: DeviceIdentity) -> OwnStatus:
 @routes.add("PUT", "/ride", Access.DEVICE)
 def board_machine(device: DeviceIdentity, body: Boarding) -> OwnStatus:
     """Get into a machine, by the code on its sticker."""
-    change_site(db(), device.site_id)
+    bump_site_version(db(), device.site_id)
     on_site = {each.id: each for each in devices.list_devices(db(), device.site_id)}
     machine = next(
         (each for each in on_site.values() if each.ride_code == body.code.strip().upper()), None
@@ -143,7 +143,7 @@ def board_machine(device: DeviceIdentity, body: Boarding) -> OwnStatus:
 @routes.add("DELETE", "/ride", Access.DEVICE)
 def leave_machine(device: DeviceIdentity) -> OwnStatus:
     """Get out. An operator's leaving pins the machine's hazard where it stands."""
-    change_site(db(), device.site_id)
+    bump_site_version(db(), device.site_id)
     devices.leave_machine(db(), device.device_id)
     return get_own_status(device)
 

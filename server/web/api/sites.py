@@ -8,7 +8,13 @@ from flask import abort
 from banksman.core.errors import InputError
 from banksman.core.validation import convert
 from banksman.server.storage import hazards, sites
-from banksman.server.storage.sites import NewSite, Site, SiteEvent, SiteOptions, change_site
+from banksman.server.storage.sites import (
+    NewSite,
+    Site,
+    SiteEvent,
+    SiteOptions,
+    update_site,
+)
 from banksman.server.storage.users import User
 from banksman.server.web.access import Access
 from banksman.server.web.paging import Id, Page, Paging
@@ -54,9 +60,9 @@ def change_site_options(user: User, site: Site, body: dict[str, Any]) -> Site:
     if user.role != "administrator" and (reserved := set(body) - _SUPERVISORS_OPTIONS):
         abort(403, f"{min(reserved)}: only an administrator can change it")
     changed = convert(msgspec.structs.asdict(site) | body, NewSite)
-    change_site(db(), site.id, **{name: getattr(changed, name) for name in body})
+    update_site(db(), site.id, **{name: getattr(changed, name) for name in body})
     if body.keys() & {"boundary", "radius_m"}:
-        change_site(db(), site.id, reach_m=changed.boundary_reach_m)
+        update_site(db(), site.id, reach_m=changed.boundary_reach_m)
         sites.extend_reach(db(), site, (each.spec for each in hazards.list_hazards(db(), site.id)))
     return sites.get_site(db(), site.id)
 

@@ -26,7 +26,7 @@ _RESTART_NOT_BEFORE_S = 1.0
 _STOP_WITHIN_S = 6.0
 
 
-class Supervisor:
+class ProcessGroup:
     """A context in which the children run. `stopping` is set by SIGINT, SIGTERM and SIGHUP."""
 
     def __init__(self, settings: Settings) -> None:
@@ -94,7 +94,7 @@ class Supervisor:
 
 
 def die_with_supervisor() -> None:
-    """Only the supervisor holds the other end of our input, so it closes however that dies."""
+    """Only the processes holds the other end of our input, so it closes however that dies."""
     lifeline = os.dup(sys.stdin.fileno())
 
     def wait() -> None:

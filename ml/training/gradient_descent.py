@@ -58,7 +58,7 @@ def loss_and_gradient(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
     return float(loss), gradient / (count * horizons)
 
 
-def descend(
+def train_network(
     network: Network,
     batches: Iterable[Examples],
     steps: int,
