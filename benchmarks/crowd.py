@@ -44,7 +44,7 @@ def _hazard(number, at):
         (shapely.Point(at.real, at.imag), 10),
         (shapely.LineString(to_xy(at + np.array([-15, 3j, 15]))), 3),
     ][number % 4]
-    degrees = shapely.transform(shape, lambda xy: np.array(FRAME.to_lon_lat(xy @ [1, 1j])))
+    degrees = shapely.transform(shape, lambda xy: np.array(FRAME.to_coordinates(xy @ [1, 1j])))
     properties = {"name": f"Hazard {number}", "radius_m": radius_m}
     return parse_feature(
         {"type": "Feature", "geometry": degrees.__geo_interface__, "properties": properties}

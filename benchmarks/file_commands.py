@@ -22,7 +22,7 @@ SIZES = [(1, 36_000), (1, 360_000), (100, 1800)]
 def write_inputs(folder, devices, seconds):
     crowd = Crowd(max(devices, 2), seconds)
     # The first of a crowd is a machine, and so is sure to move.
-    lat, lon = FRAME.to_degrees(crowd.positions[:devices].ravel())
+    lon, lat = FRAME.unproject(crowd.positions[:devices].ravel())
     track, time_s = np.divmod(np.arange(len(lat)), seconds)
     kinds = np.array(crowd.kinds if devices > 1 else ["worker"])[track]
     table = {"track": track, "t": time_s, "lat": lat.round(7), "lon": lon.round(7), "kind": kinds}

@@ -28,7 +28,7 @@ def fill_alerts(connection, now_s):
     rng = np.random.default_rng(0)
     for part in np.split(np.sort(now_s - rng.uniform(0, DAYS * 86_400, ALERTS)), 50):
         levels = rng.choice(["buffer", "warning", "danger"], len(part), p=[0.7, 0.2, 0.1]).tolist()
-        lat, lon = FRAME.to_degrees(rng.uniform(-600, 600, (len(part), 2)) @ [1, 1j])
+        lon, lat = FRAME.unproject(rng.uniform(-600, 600, (len(part), 2)) @ [1, 1j])
         ids = rng.integers(1, [DEVICES, HAZARDS], (len(part), 2)).tolist()
         rows = [
             {
@@ -42,8 +42,8 @@ def fill_alerts(connection, now_s):
                 "level": level,
                 "heard_level": level,
                 "is_late": False,
-                "lat": y,
-                "lon": x,
+                "y": y,
+                "x": x,
             }
             | dict.fromkeys(["started_at", "peak_at", "ended_at"], utc_moment(at_s))
             | {"outcome": "entered" if level == "danger" else "no_entry"}
@@ -56,11 +56,11 @@ def fill_alerts(connection, now_s):
         "model": "mixture",
         "forecast": [],
     }
-    copied = schema.alerts.c["id", "peak_at", "level", "lat", "lon"]
+    copied = schema.alerts.c["id", "peak_at", "level", "x", "y"]
     constants = [
         sa.literal(value, schema.alert_events.c[name].type) for name, value in details.items()
     ]
-    names = ["alert_id", "happened_at", "level", "lat", "lon", *details]
+    names = ["alert_id", "happened_at", "level", "x", "y", *details]
     connection.execute(
         schema.alert_events.insert().from_select(names, sa.select(*copied, *constants))
     )
@@ -74,7 +74,7 @@ def fill_fixes(connection, crowd, now_s):
         (now_s - FIXES // DEVICES) // fixes.BLOCK_S * fixes.BLOCK_S,
     )
     for device, positions in enumerate(crowd.positions, 1):
-        lat, lon = np.round(FRAME.to_degrees(positions), 7)
+        lon, lat = np.round(FRAME.unproject(positions), 7)
         time_s = start_s + np.arange(fixes.BLOCK_S) + 0.123
         details = rng.uniform([3, 0, 0], [8, 2, 360], (len(lat), 3)).round(1)
         rows = np.column_stack(
@@ -82,8 +82,8 @@ def fill_fixes(connection, crowd, now_s):
                 np.full(len(lat), device),
                 time_s + rng.random(len(lat)),
                 time_s,
-                lat,
                 lon,
+                lat,
                 details,
                 time_s,
             ]

@@ -46,7 +46,9 @@ if __name__ == "__main__":
     walk = replace(tracks, fixes=fixes[fixes["t"] < fixes["t"].min() + SECONDS])
     recording = with_scattered_hazards(lay_out(walk)[0], Scatter(), seed=0)
     features = [
-        feature(each.name, "Point", recording.frame.to_lon_lat(complex(each.core.x, each.core.y)))
+        feature(
+            each.name, "Point", recording.frame.to_coordinates(complex(each.core.x, each.core.y))
+        )
         for each in recording.hazards
     ]
     with tempfile.TemporaryDirectory() as folder:

@@ -71,7 +71,7 @@ class Load:
     def __init__(self, port, tokens, crowd, patient=False):
         self._connection = PatientConnection if patient else Connection
         self._port, self._tokens = port, [token.encode() for token in tokens]
-        self._lat, self._lon = FRAME.to_degrees(crowd.positions.T)
+        self._lon, self._lat = FRAME.unproject(crowd.positions.T)
         self.verdict_s = np.full(self._lat.shape, np.inf)
         self.stored_s = np.full(self._lat.shape, np.inf)
         self.backlog_fixes = 0

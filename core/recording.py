@@ -32,7 +32,7 @@ class Recording:
         return self.fixes[:, FIX_COLUMNS.index(name)]
 
     def positions(self) -> Points:
-        return self.frame.to_metres(self.column("lat"), self.column("lon"))
+        return self.frame.project(self.column("lon"), self.column("lat"))
 
     def whereabouts(self) -> Whereabouts:
         return Whereabouts(self.devices, self.column("t"), self.positions())

@@ -33,7 +33,7 @@ def write_predictions(
                 pairs = (
                     to_xy(best)
                     if tracks.on_floor
-                    else np.stack(recording.frame.to_degrees(best), -1)
+                    else np.stack(recording.frame.unproject(best)[::-1], -1)
                 )
                 fixes = zip(
                     devices,

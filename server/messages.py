@@ -11,13 +11,16 @@ LevelName = Literal["buffer", "warning", "danger"]
 
 
 class ReceivedFix(NamedTuple):
-    """A checked fix. `time_s` is corrected for the device's clock; None is unknown."""
+    """A checked fix, in its site's coordinate system.
+
+    `time_s` is corrected for the device's clock; None is unknown.
+    """
 
     device_id: int
     received_s: float
     time_s: float | None = None  # None in a heartbeat
-    lat: float | None = None
-    lon: float | None = None
+    x: float | None = None
+    y: float | None = None
     accuracy_m: float | None = None
     speed_mps: float | None = None
     bearing_deg: float | None = None

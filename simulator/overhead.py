@@ -115,7 +115,7 @@ class Film:
         # NaN while off shift.
         self.paths: dict[str, Points] = {}
         for name, own in fixes[fixes["track"].isin(self.types)].groupby("track"):
-            places = to_xy(frame.to_metres(own["lat"].to_numpy(), own["lon"].to_numpy()))
+            places = to_xy(frame.project(own["lon"].to_numpy(), own["lat"].to_numpy()))
             self.paths[name] = from_xy(
                 PchipInterpolator(own["t"], places, extrapolate=False)(self.times_s)
             )

@@ -149,7 +149,7 @@ def _rng(scenario: Scenario, name: str, purpose: int) -> np.random.Generator:
 
 
 def _table(path: Points, frame: SiteFrame) -> pd.DataFrame:
-    lat, lon = frame.to_degrees(path)
+    lon, lat = frame.unproject(path)
     time_s = np.arange(len(path), dtype=float)
     return pd.DataFrame({"t": time_s, "received": time_s, "lat": lat.round(7), "lon": lon.round(7)})
 
@@ -170,7 +170,7 @@ def _fixed_spec(hazard: FixedHazard, frame: SiteFrame) -> HazardSpec:
 
 
 def _geometry(shape: Shape, frame: SiteFrame) -> dict[str, Any]:
-    corners = frame.to_lon_lat(
+    corners = frame.to_coordinates(
         as_points(shape.polygon or shape.corridor or [shape.circle or (0, 0)])
     )
     if shape.polygon:

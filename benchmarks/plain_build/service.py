@@ -74,8 +74,8 @@ def evaluate(fix_id, device_id):
         recent = session.scalars(
             sa.select(Fix).filter_by(device_id=device_id).order_by(Fix.t.desc()).limit(12)
         ).all()
-        section = FRAME.to_metres(
-            [fix.lat for fix in recent[::-1]], [fix.lon for fix in recent[::-1]]
+        section = FRAME.project(
+            [fix.lon for fix in recent[::-1]], [fix.lat for fix in recent[::-1]]
         )
         section = np.pad(section, (12 - len(section), 0), "edge")
         cluster = clusters.predict(to_xy(normalise(section[None])[:, 1:]).reshape(1, -1))[0]

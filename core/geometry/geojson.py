@@ -35,29 +35,29 @@ def in_metres(geometry: Geometry, frame: SiteFrame) -> shapely.Geometry:
     shape = shapely.geometry.shape(geometry)
     if not frame.is_floor:
         outline = shapely.segmentize(_unwrapped(shape), _LONGEST_EDGE_DEG)
-        shape = shapely.transform(outline, lambda xy: to_xy(frame.to_metres(xy[:, 1], xy[:, 0])))
+        shape = shapely.transform(outline, lambda xy: to_xy(frame.project(*xy.T)))
     return (
         shapely.union_all(shapely.get_parts(shape)) if shape.geom_type == "MultiPolygon" else shape
     )
 
 
-def in_degrees(shape: shapely.Geometry, frame: SiteFrame) -> Geometry:
+def in_site_crs(shape: shapely.Geometry, frame: SiteFrame) -> Geometry:
     moved = shapely.transform(
-        shape, lambda xy: np.array(frame.to_lon_lat(xy @ [1, 1j])).reshape(-1, 2)
+        shape, lambda xy: np.array(frame.to_coordinates(xy @ [1, 1j])).reshape(-1, 2)
     )
     return shapely.geometry.mapping(moved)
 
 
 def reach_m(geometry: Geometry, frame: SiteFrame) -> float:
     """How far from the origin its furthest corner is."""
-    lon, lat = shapely.get_coordinates(shapely.geometry.shape(geometry)).T
-    return float(np.abs(frame.to_metres(lat, lon)).max())
+    x, y = shapely.get_coordinates(shapely.geometry.shape(geometry)).T
+    return float(np.abs(frame.project(x, y)).max())
 
 
 def require_within(geometry: Geometry, frame: SiteFrame, radius_m: float) -> None:
     if (furthest_m := reach_m(geometry, frame)) > radius_m:
-        lon, lat = shapely.get_coordinates(shapely.geometry.shape(geometry)).T
-        would_fit = np.abs(frame.to_metres(lon, lat)).max() <= radius_m
+        x, y = shapely.get_coordinates(shapely.geometry.shape(geometry)).T
+        would_fit = np.abs(frame.project(y, x)).max() <= radius_m
         raise InputError(
             f"geometry: reaches {furthest_m / 1000:.1f} km from the site's origin, beyond its "
             f"radius_m of {radius_m:g}"
@@ -72,15 +72,15 @@ def checked_geometry(geometry: object, on_floor: bool = False) -> Geometry:
         shape = shapely.force_2d(shapely.geometry.shape(geometry))
     except (ValueError, TypeError, LookupError, ArithmeticError, shapely.errors.ShapelyError) as e:
         raise InputError(f"the coordinates do not make a {geometry['type']} ({e})") from e
-    lon, lat = shapely.get_coordinates(shape).T
-    if not 0 < len(lon) <= MAX_CORNERS or shapely.is_empty(shapely.get_parts(shape)).any():
-        raise InputError(f"has {len(lon)} corners; it needs from 1 to {MAX_CORNERS} in all")
+    x, y = shapely.get_coordinates(shape).T
+    if not 0 < len(x) <= MAX_CORNERS or shapely.is_empty(shapely.get_parts(shape)).any():
+        raise InputError(f"has {len(x)} corners; it needs from 1 to {MAX_CORNERS} in all")
     if on_floor:
-        if not (np.abs([lon, lat]) <= MOST_FLOOR_M).all():
+        if not (np.abs([x, y]) <= MOST_FLOOR_M).all():
             raise InputError("coordinates must be [x, y], in metres")
         _require_valid(shape, "x {:.6g}, y {:.6g}")
         return shapely.geometry.mapping(shape)
-    if not (np.abs(lat) <= 90).all() or not (np.abs(lon) <= 720).all():
+    if not (np.abs(y) <= 90).all() or not (np.abs(x) <= 720).all():
         raise InputError("coordinates must be [longitude, latitude], in WGS84 degrees")
     whole = _unwrapped(shape)
     west, south, east, north = whole.bounds

@@ -19,14 +19,14 @@ class Position(Struct, kw_only=True):
     x: SiteMetres | None = None
     y: SiteMetres | None = None
 
-    def as_stored(self, frame: SiteFrame | None) -> tuple[float, float]:
-        """Latitude and longitude, or a floor's y and x. With no frame, only degrees are taken."""
+    def in_site_crs(self, frame: SiteFrame | None) -> tuple[float, float]:
+        """x and y in the site's coordinate system. With no frame, only degrees are taken."""
         on_floor = frame is not None and frame.is_floor
         if self.lat is not None and self.lon is not None and not on_floor:
-            return self.lat, self.lon
+            return self.lon, self.lat
         if self.x is not None and self.y is not None and frame:
-            lat, lon = frame.to_degrees(complex(self.x, self.y))
-            return float(lat), float(lon)
+            x, y = frame.unproject(complex(self.x, self.y))
+            return float(x), float(y)
         if on_floor or self.x is not None or self.y is not None:
             why = "; this site is a floor, and takes x and y in metres" if on_floor else ""
             raise InputError(f"{'x' if self.x is None else 'y'}: is missing{why}")

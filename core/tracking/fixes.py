@@ -58,9 +58,9 @@ def project_fixes(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[Fi
         devices,
         received_s,
         time_s,
-        frame.to_metres(lat, lon),
+        frame.project(lon, lat),
         np.where(accuracy_m > 0, accuracy_m, np.nan),
         np.where(speed_mps >= 0, speed_mps, np.nan),
-        frame.to_heading(np.where(bearing_deg >= 0, bearing_deg, np.nan), lat, lon),
+        frame.project_bearing(np.where(bearing_deg >= 0, bearing_deg, np.nan), lon, lat),
     )
     return list(map(Fix, *(column.tolist() for column in columns)))

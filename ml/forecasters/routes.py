@@ -87,7 +87,7 @@ class RouteForecaster(Forecaster):
     def placed(self, frame: SiteFrame) -> Forecaster:
         """Routes belong to the ground, so tracks in another frame are moved into the model's."""
         own = SiteFrame(*self.origin)
-        origin, east = frame.to_metres(*own.to_degrees(np.array([0, 1000 + 0j])))
+        origin, east = frame.project(*own.unproject(np.array([0, 1000 + 0j])))
         if abs(origin) > 400_000:
             return self.general
         moved = copy.copy(self)

@@ -36,11 +36,11 @@ class PostedFix(Position, kw_only=True):
 
 
 class Observation(NamedTuple):
-    """A fix as its device gave it, in seconds, metres and degrees."""
+    """A fix as its device gave it, with x and y in its site's coordinate system."""
 
     device_time_s: float
-    lat: float
-    lon: float
+    x: float
+    y: float
     accuracy_m: float | None = None
     speed_mps: float | None = None
     bearing_deg: float | None = None
@@ -97,8 +97,8 @@ def within_limit(items: list[object]) -> list[object]:
 
 def observe(fix: PostedFix, frame: SiteFrame | None, radius_m: float) -> Observation:
     accuracy, speed, bearing = fix.accuracy, fix.speed, fix.bearing
-    position, usual_accuracy_m = fix.as_stored(frame), None
-    if fix.x is not None and fix.y is not None and position != (fix.lat, fix.lon):
+    position, usual_accuracy_m = fix.in_site_crs(frame), None
+    if fix.x is not None and fix.y is not None and position != (fix.lon, fix.lat):
         usual_accuracy_m = FEED_ACCURACY_M
         if math.hypot(fix.x, fix.y) > radius_m:
             raise InputError(f"x: is beyond the site's radius_m of {radius_m:g}; is it in metres?")

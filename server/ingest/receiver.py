@@ -119,18 +119,18 @@ def _stamped(
         received_s, timed[-1][0], sent_s and sent_s + repair_s(sent_s, received_s)
     )
     stamped = []
-    for time_s, (own_s, lat, lon, accuracy_m, speed_mps, bearing_deg, _) in timed:
+    for time_s, (own_s, x, y, accuracy_m, speed_mps, bearing_deg, _) in timed:
         if time_s != own_s:
             upload.counts["date_repaired"] += 1
-        if not (lat or lon or identity.site_lat is None):
+        if not (x or y or identity.frame.is_floor):
             accuracy_m = _NOWHERE_ACCURACY_M
         if not identity.paused_from_s <= time_s + offset_s < identity.paused_until_s:
             fix = ReceivedFix(
                 identity.device_id,
                 received_s,
                 time_s + offset_s,
-                lat,
-                lon,
+                x,
+                y,
                 accuracy_m,
                 speed_mps,
                 bearing_deg,
@@ -142,18 +142,16 @@ def _stamped(
 def _to_keep(
     identity: DeviceIdentity, stamped: list[Stamped], counts: Counter[str]
 ) -> list[Stamped]:
-    if identity.site_lat is None:  # on a floor, a position that is out of reach was refused
+    frame = identity.frame
+    if frame.is_floor:  # on a floor, a position that is out of reach was refused
         return stamped
-    origin, reach_m = (
-        (identity.site_lat, identity.site_lon),
-        identity.site_reach_m + _KEPT_BEYOND_SITE_M,
-    )
+    origin, reach_m = (frame.lat, frame.lon), identity.site_reach_m + _KEPT_BEYOND_SITE_M
     kept = []
     for each in stamped:
-        position = each[0].lat, each[0].lon
-        if position == (0, 0):
+        lat_lon = each[0].y, each[0].x
+        if lat_lon == (0, 0):
             counts["no_position"] += 1
-        elif haversine(origin, position, Unit.METERS, check=False) > reach_m:
+        elif haversine(origin, lat_lon, Unit.METERS, check=False) > reach_m:
             counts["far_from_site"] += 1
         else:
             kept.append(each)

@@ -38,7 +38,7 @@ class OwnTracksReplies:
         now_s, before = time.time(), self._sent_s.get(device_id, {})
         sent_s: dict[tuple[str, str], tuple[float, float]] = {}
         transitions = []
-        lat, lon = upload.observations[0][1:3] if upload.observations else (0.0, 0.0)
+        lon, lat = upload.observations[0][1:3] if upload.observations else (0.0, 0.0)
         for alert in verdict.alerts:
             if alert.level == "buffer":
                 continue

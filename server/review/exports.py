@@ -8,10 +8,10 @@ from operator import attrgetter
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from banksman.formats.csv_output import as_text
-from banksman.server.review.floor_terms import in_site_terms, titled
+from banksman.server.review.positions import titled
+from banksman.server.review.shown_alerts import shown_alerts
 from banksman.server.storage import alerts, attendance, devices, fixes
 from banksman.server.storage.alerts import AlertFilter, StoredAlert
 from banksman.server.storage.database import Database
@@ -30,16 +30,17 @@ _COLUMNS = [
     "outcome",
     "is_late",
     "review",
-    "lat",
-    "lon",
+    "y",
+    "x",
 ]
+_FIX_COLUMNS = [fixes.RECEIVED, *fixes.AS_TRACK, fixes.DEVICE_TIME]
 _cells_of = attrgetter(*_COLUMNS)
 _encode = msgspec.json.encode
 
 
 def alerts_as_csv(database: Database, site: Site, wanted: AlertFilter) -> Iterator[str]:
     # Without the byte-order mark, Excel garbles accented names.
-    yield "\N{BYTE ORDER MARK}" + ",".join(titled(_COLUMNS, site)) + "\r\n"
+    yield "\N{BYTE ORDER MARK}" + ",".join(titled(_COLUMNS, site.crs)) + "\r\n"
     for page in _pages(database, site.id, wanted):
         text = io.StringIO()
         rows = (_row(alert, site).values() for alert in page)
@@ -51,7 +52,7 @@ def alerts_as_csv(database: Database, site: Site, wanted: AlertFilter) -> Iterat
 
 def alerts_as_geojson(database: Database, site: Site, wanted: AlertFilter) -> Iterator[bytes]:
     def feature(alert: StoredAlert) -> dict[str, Any]:
-        point = {"type": "Point", "coordinates": [alert.lon, alert.lat]}
+        point = {"type": "Point", "coordinates": [alert.x, alert.y]}
         return {"type": "Feature", "geometry": point, "properties": _row(alert, site)}
 
     yield b'{"type":"FeatureCollection","features":'
@@ -60,13 +61,13 @@ def alerts_as_geojson(database: Database, site: Site, wanted: AlertFilter) -> It
 
 
 def tracks_as_csv(database: Database, site: Site, start_s: float, end_s: float) -> Iterator[str]:
-    columns = ["track", "kind", "t", "lat", "lon", "accuracy", "speed", "bearing"]
-    yield ",".join(titled(columns, site)) + "\n"
+    columns = ["track", "kind", "t", "y", "x", "accuracy", "speed", "bearing"]
+    yield ",".join(titled(columns, site.crs)) + "\n"
     with database.reading() as connection:
         for device in devices.list_devices(connection, site.id, retired_too=True):
             line = f"{device.id},{device.kind},%.3f,%.8f,%.8f,%g,%g,%g\n"
             for hour in fixes.walk_fixes(connection, device.id, start_s, end_s):
-                rows = hour[:, fixes.TIME : fixes.DEVICE_TIME].tolist()
+                rows = hour[:, fixes.AS_TRACK].tolist()
                 yield "".join(line % tuple(row) for row in rows).replace("nan", "")
 
 
@@ -83,14 +84,16 @@ def device_as_json(database: Database, site: Site, device_id: int) -> Iterator[b
             "risk_factor_m": devices.risk_factor_of(connection, device_id).mu_m,
             "shifts": attendance.shifts_of(connection, device_id),
             "coverage": attendance.coverage_between(connection, [device_id], 0.0, 1e10),
-            "fix_columns": titled(fixes.COLUMNS[1:], site),
+            "fix_columns": titled((fixes.COLUMNS[each] for each in _FIX_COLUMNS), site.crs),
         }
         yield _encode(record)[:-1] + b',"fixes":'
         hours = fixes.walk_fixes(connection, device_id, 0.0, 1e10)
-        yield from _json_list(np.asarray(rows[:, 1:]).tolist() for rows in hours)
+        yield from _json_list(rows[:, _FIX_COLUMNS].tolist() for rows in hours)
         yield b',"alerts":'
         pages = _pages(database, site.id, AlertFilter(device_id=device_id))
-        yield from _json_list(in_site_terms(alerts.with_events(connection, p), site) for p in pages)
+        yield from _json_list(
+            shown_alerts(site.crs, alerts.with_events(connection, page)) for page in pages
+        )
     yield b"}"
 
 
@@ -106,7 +109,7 @@ def _pages(database: Database, site_id: int, wanted: AlertFilter) -> Iterator[li
 
 
 def _row(alert: StoredAlert, site: Site) -> dict[str, Any]:
-    values = zip(titled(_COLUMNS, site), _cells_of(alert), strict=True)
+    values = zip(titled(_COLUMNS, site.crs), _cells_of(alert), strict=True)
     return {
         k: v.astimezone(site.zone).isoformat(timespec="seconds") if isinstance(v, datetime) else v
         for k, v in values

@@ -3,7 +3,7 @@
 from typing import Any
 
 from banksman.core.geometry.frame import SiteFrame
-from banksman.core.geometry.geojson import in_degrees, in_metres
+from banksman.core.geometry.geojson import in_metres, in_site_crs
 from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, to_feature
 from banksman.server.storage.hazards import StoredHazard
 
@@ -29,6 +29,6 @@ def _outlined(spec: HazardSpec | AreaSpec, frame: SiteFrame) -> Feature:
     if isinstance(spec, HazardSpec):
         reaches_m["buffer"] = reaches_m["zone"] + (spec.buffer_m or 0.0)
     outlines = {
-        name: in_degrees(core.buffer(m, quad_segs=10), frame) for name, m in reaches_m.items()
+        name: in_site_crs(core.buffer(m, quad_segs=10), frame) for name, m in reaches_m.items()
     }
     return to_feature(spec) | {"outlines": outlines}

@@ -10,6 +10,7 @@ from msgspec import Struct
 from banksman.core.times import utc_moment
 from banksman.core.tracking.fixes import Kind
 from banksman.server.review.features import hazard_feature
+from banksman.server.review.shown_alerts import ShownAlert, shown_alerts
 from banksman.server.storage import alerts, attendance, devices, fixes, hazards
 from banksman.server.storage.alerts import StoredAlert
 from banksman.server.storage.sites import Site
@@ -19,7 +20,7 @@ _MOST_ALERTS = 300
 
 
 class PastDevice(Struct):
-    """`fixes` are [time, lon, lat, accuracy]; `coverage` is [since, state, reason]."""
+    """`fixes` are [time, lon or x, lat or y, accuracy]; `coverage` is [since, state, reason]."""
 
     id: int
     name: str
@@ -35,7 +36,7 @@ class Replay(Struct):
     end_s: float
     devices: list[PastDevice]
     hazards: list[dict[str, Any]]
-    alerts: list[StoredAlert]
+    alerts: list[ShownAlert]
 
 
 def replay_site(connection: sa.Connection, site: Site, at: datetime, seconds: float) -> Replay:
@@ -70,7 +71,7 @@ def _replay(
         and (each.retired_at is None or each.retired_at.timestamp() > start_s)
     }
     rows = fixes.unpack(clip) if clip else fixes.fixes_between(connection, past, start_s, end_s)
-    points = np.nan_to_num(rows[:, [fixes.TIME, fixes.LON, fixes.LAT, fixes.ACCURACY]]).round(7)
+    points = np.nan_to_num(rows[:, [fixes.TIME, fixes.X, fixes.Y, fixes.ACCURACY]]).round(7)
     for device, point in zip(
         rows[:, fixes.DEVICE].astype(int).tolist(), points.tolist(), strict=True
     ):
@@ -80,4 +81,4 @@ def _replay(
     frame = site.frame()
     features = [hazard_feature(each, frame) for each in hazards.hazards_at(connection, site.id, at)]
     present = [each for each in past.values() if each.fixes or each.coverage]
-    return Replay(start_s, end_s, present, features, shown)
+    return Replay(start_s, end_s, present, features, shown_alerts(site.crs, shown))

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from banksman.server.review.period import Period
+from banksman.server.review.positions import Located
 from banksman.server.storage import attendance, hazards
 from banksman.server.storage.schema import alerts, incidents
 from banksman.server.storage.sites import Site
@@ -44,9 +45,7 @@ class HazardCounts(Struct):
     without_entry: int
 
 
-class Cell(Struct):
-    lat: float
-    lon: float
+class Cell(Located):
     entries: int
 
 
@@ -125,11 +124,11 @@ def _count(
 
 
 def _cells(connection: sa.Connection, site: Site, period: Period, cell_m: float) -> list[Cell]:
-    rows_per_deg = (1.0 if site.is_floor else _METRES_PER_DEGREE) / cell_m
-    columns_per_deg = rows_per_deg * math.cos(math.radians(site.lat or 0.0))
+    rows_per_unit = (1.0 if site.is_floor else _METRES_PER_DEGREE) / cell_m
+    columns_per_unit = rows_per_unit * math.cos(math.radians(site.lat or 0.0))
     row, column = (
-        sa.func.round(alerts.c.lat * rows_per_deg),
-        sa.func.round(alerts.c.lon * columns_per_deg),
+        sa.func.round(alerts.c.y * rows_per_unit),
+        sa.func.round(alerts.c.x * columns_per_unit),
     )
     query = sa.select(row.label("r"), column.label("c"), sa.func.count().label("entries"))
     query = (
@@ -139,6 +138,8 @@ def _cells(connection: sa.Connection, site: Site, period: Period, cell_m: float)
     )
     cells = connection.execute(query.limit(_MOST_CELLS))
     return [
-        Cell(round(r / rows_per_deg, 7), round(c / columns_per_deg, 7), count)
+        Cell.at(
+            site.crs, round(c / columns_per_unit, 7), round(r / rows_per_unit, 7), entries=count
+        )
         for r, c, count in cells
     ]

@@ -51,8 +51,8 @@ class AlertEvent(Struct):
     happened_at: datetime
     level: str
     exemption: Exemption | None
-    lat: float
-    lon: float
+    x: float
+    y: float
     distance_m: float
     probability: float
     margin_m: float
@@ -86,8 +86,8 @@ class StoredAlert(Struct):
     peak_at: datetime
     started_at: datetime
     ended_at: datetime | None
-    lat: float
-    lon: float
+    x: float
+    y: float
     events: list[AlertEvent] = []
 
 

@@ -3,7 +3,6 @@
 Readers get one array of COLUMNS, with NaN for unknown, and never see the difference.
 """
 
-import zlib
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -13,10 +12,13 @@ import sqlalchemy as sa
 from banksman.core.geometry.arrays import Floats
 from banksman.server.messages import ReceivedFix
 from banksman.server.storage.database import replace_rows, upsert
+from banksman.server.storage.packing import pack_columns, unpack_columns
 from banksman.server.storage.schema import devices, fix_blocks, fixes
 
 COLUMNS = (*ReceivedFix._fields, "device_time_s")
-DEVICE, RECEIVED, TIME, LAT, LON, ACCURACY, SPEED, BEARING, DEVICE_TIME = range(len(COLUMNS))
+DEVICE, RECEIVED, TIME, X, Y, ACCURACY, SPEED, BEARING, DEVICE_TIME = range(len(COLUMNS))
+# The order of track tables and exports, in which latitude comes before longitude.
+AS_TRACK = [TIME, Y, X, ACCURACY, SPEED, BEARING]
 BLOCK_S = 600
 _DEVICES_AT_ONCE = 500
 
@@ -129,23 +131,11 @@ def add_to_block(connection: sa.Connection, rows: Floats) -> None:
 
 
 def pack(rows: Floats) -> bytes:
-    """Without loss. Neighbouring numbers share their high bytes, so differences compress well."""
-    bits = np.ascontiguousarray(rows.T, "<f8").view("<i8").copy()
-    bits[DEVICE_TIME] -= bits[TIME]
-    bits[[DEVICE, RECEIVED, TIME, LAT, LON]] = np.diff(
-        bits[[DEVICE, RECEIVED, TIME, LAT, LON]], prepend=0
-    )
-    return zlib.compress(bits.view(np.uint8).reshape(len(COLUMNS), -1, 8).swapaxes(1, 2).tobytes())
+    return pack_columns(rows, COLUMNS)
 
 
 def unpack(packed: bytes) -> Floats:
-    planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(len(COLUMNS), 8, -1)
-    bits = planes.swapaxes(1, 2).copy().view("<i8")[..., 0]
-    bits[[DEVICE, RECEIVED, TIME, LAT, LON]] = bits[[DEVICE, RECEIVED, TIME, LAT, LON]].cumsum(
-        axis=1
-    )
-    bits[DEVICE_TIME] += bits[TIME]
-    return bits.view("<f8").T
+    return unpack_columns(packed, COLUMNS)
 
 
 def _as_array(rows: Iterable[Any]) -> Floats:
@@ -154,7 +144,7 @@ def _as_array(rows: Iterable[Any]) -> Floats:
 
 def _in_order(rows: Floats) -> Floats:
     """A repeat that came after its block was packed is dropped here: the first to arrive stays."""
-    key = [LON, LAT, DEVICE_TIME, DEVICE]
+    key = [X, Y, DEVICE_TIME, DEVICE]
     rows = rows[np.lexsort(rows[:, [RECEIVED, *key]].T)]
     rows = rows[(np.diff(rows[:, key], axis=0, prepend=np.nan) != 0).any(axis=1)]
     return rows[np.argsort(rows[:, TIME], kind="stable")]

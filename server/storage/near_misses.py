@@ -14,8 +14,8 @@ class NearMiss(Struct):
     id: int
     site_id: int
     happened_at: datetime
-    lat: float
-    lon: float
+    x: float
+    y: float
     note: str
     logged_by: str
 

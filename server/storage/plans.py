@@ -12,8 +12,8 @@ from banksman.server.storage.schema import site_plans
 class Placement(Struct):
     """The image's centre, its width on the ground, and its turn clockwise."""
 
-    lat: float
-    lon: float
+    x: float
+    y: float
     width_m: float
     rotation_deg: float = 0.0
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from msgspec import Meta, Struct
 
 from banksman.core.errors import InputError, blaming
-from banksman.core.geometry.frame import SiteFrame, frame_at
+from banksman.core.geometry.frame import LOCAL, WGS84, Crs, SiteFrame, frame_of
 from banksman.core.geometry.geojson import Geometry, checked_geometry, reach_m, require_within
 from banksman.core.site.hazard_spec import HazardSpec
 from banksman.core.times import time_zone, utc_moment
@@ -49,15 +49,18 @@ class SiteOptions(Struct, kw_only=True):
 
 
 class NewSite(SiteOptions, kw_only=True):
-    """With neither `lat` nor `lon` it is a floor, on which all positions are x and y in metres."""
+    """With neither `lat` nor `lon` it is a floor, on which all positions are x and y in metres.
 
+    `crs` follows from that if it is left out.
+    """
+
+    crs: Crs | None = None
     lat: Latitude | None = None
     lon: Longitude | None = None
 
     def __post_init__(self) -> None:
-        if (self.lat is None) != (self.lon is None):
-            raise ValueError(f"{'lat' if self.lat is None else 'lon'}: is missing")
-        frame = frame_at(self.lat, self.lon)
+        frame = self.frame()
+        self.crs = frame.crs
         self.model = self.model or default_model(frame.is_floor)
         try:
             time_zone(self.timezone)
@@ -76,12 +79,18 @@ class NewSite(SiteOptions, kw_only=True):
 
     @property
     def boundary_reach_m(self) -> float:
-        frame = frame_at(self.lat, self.lon)
-        return reach_m(self.boundary, frame) if self.boundary else self.radius_m
+        return reach_m(self.boundary, self.frame()) if self.boundary else self.radius_m
+
+    def frame(self) -> SiteFrame:
+        implied: Crs = LOCAL if self.lat is None and self.lon is None else WGS84
+        return frame_of(self.crs or implied, self.lat, self.lon)
 
 
 class Site(SiteOptions, kw_only=True):
+    """`crs` is the coordinate system of its positions: WGS84 degrees, or a floor's own metres."""
+
     id: int
+    crs: Crs
     lat: float | None
     lon: float | None
     version: int
@@ -91,7 +100,7 @@ class Site(SiteOptions, kw_only=True):
 
     @property
     def is_floor(self) -> bool:
-        return self.lat is None
+        return self.crs == LOCAL
 
     @property
     def default_model(self) -> str:
@@ -116,7 +125,7 @@ class Site(SiteOptions, kw_only=True):
         return time_zone(self.timezone)
 
     def frame(self) -> SiteFrame:
-        return frame_at(self.lat, self.lon)
+        return frame_of(self.crs, self.lat, self.lon)
 
 
 class SiteEvent(Struct):

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from banksman.core.geometry.frame import SiteFrame, frame_at
+from banksman.core.geometry.frame import Crs, SiteFrame, frame_of
 from banksman.server.storage.schema import codes, devices, sites, tokens
 
 CodeKind = Literal["enrolment", "gate", "set_up"]
@@ -21,6 +21,7 @@ class DeviceIdentity(NamedTuple):
     site_id: int
     paused_from_s: float
     paused_until_s: float
+    site_crs: Crs
     site_lat: float | None
     site_lon: float | None
     site_radius_m: float
@@ -28,12 +29,12 @@ class DeviceIdentity(NamedTuple):
 
     @property
     def frame(self) -> SiteFrame:
-        return frame_at(self.site_lat, self.site_lon)
+        return frame_of(self.site_crs, self.site_lat, self.site_lon)
 
 
 _IDENTITY = (
     *devices.c["id", "site_id", "paused_from_s", "paused_until_s"],
-    *sites.c["lat", "lon", "radius_m", "reach_m"],
+    *sites.c["crs", "lat", "lon", "radius_m", "reach_m"],
 )
 
 

@@ -10,7 +10,6 @@ from typing import Any, get_args
 import msgspec
 from werkzeug import Response
 
-from banksman.server.review.floor_terms import describe_floor_terms
 from banksman.server.web.access import Access
 from banksman.server.web.problems import Problem
 from banksman.server.web.routing import Route
@@ -32,8 +31,6 @@ def describe_api(routes: Iterable[Route]) -> dict[str, Any]:
         *(kind for route in listed for kind in (_body_type(route), _reply_type(route))),
     ]
     (problem, *schemas), components = msgspec.json.schema_components(kinds, ref_template=_REFERENCE)
-    for schema in components.values():
-        describe_floor_terms(schema)
     paths: dict[str, dict[str, Any]] = {}
     for route, body, reply in zip(listed, schemas[::2], schemas[1::2], strict=True):
         path = _PARAMETER.sub(r"{\2}", route.path)

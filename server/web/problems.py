@@ -12,6 +12,7 @@ from banksman.server.ingest.batcher import NotStoredError
 from banksman.server.ingest.parsing import Rejection
 from banksman.server.ingest.receiver import MOST_REQUESTS_PER_S, TooManyRequestsError
 from banksman.server.storage.database import UNAVAILABLE
+from banksman.server.storage.packing import NewerBlockError
 from banksman.server.storage.rows import NotFoundError
 from banksman.server.web.pages.rendering import page
 
@@ -52,6 +53,8 @@ def handle_errors(app: Flask) -> None:
     app.register_error_handler(HTTPException, _from_http)
     app.register_error_handler(InputError, lambda error: problem(422, str(error), error.field))
     app.register_error_handler(NotFoundError, lambda error: problem(404, str(error)))
+    # Not a 4xx, after which a phone would drop the fixes that it was adding to the block.
+    app.register_error_handler(NewerBlockError, lambda error: problem(503, str(error)))
     app.register_error_handler(
         TooManyRequestsError,
         lambda _: problem(429, f"at most {MOST_REQUESTS_PER_S} requests a second"),

@@ -11,7 +11,6 @@ from werkzeug import Response
 from werkzeug.routing import BaseConverter, IntegerConverter
 
 from banksman.core.validation import convert
-from banksman.server.review.floor_terms import in_site_terms
 from banksman.server.storage.users import audit
 from banksman.server.web.access import Access, require_device, require_gateway, require_user
 from banksman.server.web.services import db
@@ -111,7 +110,6 @@ def _handler(route: Route) -> Callable[..., Response]:
             return reply
         if reply is None:
             return Response(status=204)
-        reply = in_site_terms(reply, offered.get("site"))
         return Response(_encode(reply), route.status, content_type="application/json")
 
     return handle

@@ -31,8 +31,8 @@ def store_events(
             state |= {
                 "level": event.level.label,
                 "peak_at": row["happened_at"],
-                "lat": row["lat"],
-                "lon": row["lon"],
+                "x": row["x"],
+                "y": row["y"],
             }
         if event.before is not Level.CLEAR:
             changed.append(state | {"alert_id": event.alert_id})
@@ -52,7 +52,7 @@ def store_events(
 
 def _event_row(event: Event, layout: Layout) -> dict[str, Any]:
     evidence = event.evidence
-    points = layout.frame.to_lon_lat(
+    points = layout.frame.to_coordinates(
         np.array(evidence.forecast + (evidence.carrier_forecast or []))
     )
     return {
@@ -60,8 +60,8 @@ def _event_row(event: Event, layout: Layout) -> dict[str, Any]:
         "happened_at": utc_moment(event.time_s),
         "level": event.level.label,
         "exemption": event.exemption,
-        "lon": points[0][0],
-        "lat": points[0][1],
+        "x": points[0][0],
+        "y": points[0][1],
         "distance_m": round(evidence.clearance_m, 2),
         "probability": round(evidence.probability, 4),
         "margin_m": round(float(evidence.margin_m), 2),

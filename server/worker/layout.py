@@ -120,7 +120,7 @@ class Layout:
     def recording(self, rows: Floats) -> Recording:
         """Stored fixes, as if each had arrived at once."""
         rows = rows[np.argsort(rows[:, fixes.TIME], kind="stable")]
-        measured = rows[:, [fixes.TIME, *range(fixes.TIME, fixes.DEVICE_TIME)]]
+        measured = rows[:, [fixes.TIME, *fixes.AS_TRACK]]
         names = [""] * (max(self.kinds, default=0) + 1)
         senders = rows[:, fixes.DEVICE].astype(int)
         return Recording(

@@ -84,7 +84,7 @@ class SiteEngine:
 
     def _projected(self, rows: Floats) -> list[Fix]:
         return project_fixes(
-            self.layout.frame, rows[:, 0].astype(int), rows[:, 1 : len(ReceivedFix._fields)]
+            self.layout.frame, rows[:, 0].astype(int), rows[:, [fixes.RECEIVED, *fixes.AS_TRACK]]
         )
 
     def _configure(self) -> None:
@@ -94,7 +94,7 @@ class SiteEngine:
 
     def _reopened(self, stored: alerts.StoredAlert) -> Alert:
         event = stored.events[-1]
-        position = complex(self.layout.frame.to_metres(event.lat, event.lon))
+        position = complex(self.layout.frame.project(event.x, event.y))
         evidence = Evidence(
             [position], None, event.distance_m, 0j, event.probability, None, 0.0, False
         )

@@ -31,12 +31,12 @@ def test_site_metres_and_bearings_agree_with_the_geodesic_across_ten_kilometres(
     )
     lats, lons = np.array(lats), np.array(lons)
     bearing_deg, _, geodesic_m = GEOD.inv(lons[:100], lats[:100], lons[100:], lats[100:])
-    points = frame.to_metres(lats, lons)
+    points = frame.project(lons, lats)
     between = points[100:] - points[:100]
     assert np.abs(between) == pytest.approx(geodesic_m, rel=1e-5)
-    heading = frame.to_heading(bearing_deg % 360, lats[:100], lons[:100])
+    heading = frame.project_bearing(bearing_deg % 360, lons[:100], lats[:100])
     assert np.abs(np.angle(heading / between, deg=True)).max() < 0.1
-    assert frame.to_degrees(points)[0] == pytest.approx(lats, abs=1e-8)
+    assert frame.unproject(points)[1] == pytest.approx(lats, abs=1e-8)
 
 
 @given(st.integers(0, 10**6))

@@ -125,7 +125,7 @@ def test_no_message_breaks_a_parser_or_yields_a_fix_that_is_nowhere(message):
         parse_owntracks(message),
         traccar,
     ):
-        assert all(abs(each.lat) <= 90 and abs(each.lon) <= 180 for each in upload.observations)
+        assert all(abs(each.y) <= 90 and abs(each.x) <= 180 for each in upload.observations)
 
 
 @given(

@@ -70,10 +70,10 @@ def test_it_fades_into_the_general_model_with_no_step(routes):
 
 def test_routes_keep_their_place_on_the_ground_in_any_frame(routes):
     elsewhere = SiteFrame(52.3, 5.6)
-    start, end = elsewhere.to_metres(*FRAME.to_degrees(np.array([CORNER - 5.35, CORNER - 4])))
+    start, end = elsewhere.project(*FRAME.unproject(np.array([CORNER - 5.35, CORNER - 4])))
     there = last_forecast(routes.placed(elsewhere), end, end - start).best
     here = last_forecast(routes, CORNER - 4).best
-    assert FRAME.to_metres(*elsewhere.to_degrees(there)) == pytest.approx(here, abs=0.05)
+    assert FRAME.project(*elsewhere.unproject(there)) == pytest.approx(here, abs=0.05)
 
 
 def test_the_one_walker_who_goes_straight_on_is_still_warned(routes):

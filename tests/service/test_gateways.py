@@ -130,7 +130,7 @@ def test_a_site_on_the_map_takes_metres_from_its_origin(stack):
     site.circle(300 + 400j, radius_m=1)
     assert levels(site.gateway().report(*seen("tag", 300.5 + 400j, 0))) == {"tag": ["danger"]}
     [alert] = site.alerts()
-    assert FRAME.to_metres(alert["lat"], alert["lon"]) == pytest.approx(300.5 + 400j, abs=0.02)
+    assert FRAME.project(alert["lon"], alert["lat"]) == pytest.approx(300.5 + 400j, abs=0.02)
 
 
 class TestARobotsPlan:

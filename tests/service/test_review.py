@@ -4,7 +4,6 @@ import time
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import numpy as np
 import pytest
 import sqlalchemy as sa
 from standardwebhooks import Webhook
@@ -59,7 +58,7 @@ def test_tracks_expire_but_alerts_keep_their_replay_and_near_misses_their_tracks
     with database.writing() as connection:
         times_s = [long_ago_s + day * 86_400 + second for day in range(3) for second in range(10)]
         fixes.store_fixes(
-            connection, [(ReceivedFix(phone.id, t, t, 52.0, 5.0), t) for t in times_s]
+            connection, [(ReceivedFix(phone.id, t, t, 5.0, 52.0), t) for t in times_s]
         )
     retention.pack_fixes(database)
     retention.prune(database)
@@ -67,12 +66,6 @@ def test_tracks_expire_but_alerts_keep_their_replay_and_near_misses_their_tracks
     assert kept[:-1] == times_s[10:20]
     assert len(site.admin.get(f"alerts/{alert_id}/replay")["devices"][0]["fixes"]) == 10
     assert len(site.admin.get(f"{site.path}/replay", at=held)["devices"][0]["fixes"]) == 10
-
-
-def test_packing_loses_not_one_bit():
-    rows = np.random.default_rng(0).normal(size=(50, len(fixes.COLUMNS))) * 1e9
-    rows[::3, fixes.SPEED] = np.nan
-    assert fixes.unpack(fixes.pack(rows)).tobytes() == rows.tobytes()
 
 
 def test_a_backlog_that_is_sent_twice_is_stored_once(site):

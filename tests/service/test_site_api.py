@@ -17,6 +17,9 @@ BOW_TIE = [[[5, 52], [5.0004, 52.0002], [5.0004, 52], [5, 52.0002], [5, 52]]]
         ({"name": " "}, "name"),
         ({"name": "a\0"}, "name"),
         ({"lat": 100}, "lat"),
+        ({"crs": "local"}, "crs"),
+        ({"crs": "EPSG:28992"}, "crs"),
+        ({"crs": "EPSG:4326", "lat": None, "lon": None}, "lat"),
         ({"model": "os:system"}, "model"),
     ],
 )

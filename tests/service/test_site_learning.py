@@ -28,7 +28,7 @@ def forecast_at_the_corner(site):
     event = site.alerts(device_id=phone.id)[0]["events"][-1]
     path = wait_for(lambda: site.admin.get(f"{site.path}/live")["devices"][-1]["path"])
     lon, lat = path[-1]
-    return (FRAME.to_metres(lat, lon) - CORNER).imag, event["model"]
+    return (FRAME.project(lon, lat) - CORNER).imag, event["model"]
 
 
 def test_a_site_learns_its_routes_rolls_back_and_unlearns_them(site):

@@ -11,7 +11,7 @@ from banksman.core.site.hazard_spec import HazardSpec, parse_feature
 from banksman.server.messages import DeviceView, Post, ReceivedFix
 from banksman.server.storage import alerts, devices, exchange, hazards, leases, schema, sites
 from banksman.server.storage.database import Database
-from banksman.server.storage.migrate import GEOMETRY_COLUMN
+from banksman.server.storage.postgis import MAP_COLUMN
 from banksman.server.worker.live import LiveLoop
 from tests.support.programs import wait_for
 from tests.support.stack import feature, lon_lat
@@ -25,7 +25,7 @@ def add_site(database):
 
 
 def post_fix_inside(database, batch_id, site_id, device_id):
-    fix = ReceivedFix(device_id, time.time(), time.time(), 52.0, 5.0)
+    fix = ReceivedFix(device_id, time.time(), time.time(), 5.0, 52.0)
     with database.writing() as connection:
         exchange.post_batches(connection, {batch_id: (site_id, Post([fix]))})
 
@@ -42,7 +42,7 @@ def verdict(loop, database, batch_id):
 @pytest.mark.filterwarnings("ignore:Did not recognize type")
 def test_the_migrations_make_the_tables_that_the_code_expects(database):
     def ours(name, kind, _):
-        return name != "spatial_ref_sys" and GEOMETRY_COLUMN not in (name or "").split("_")
+        return name != "spatial_ref_sys" and MAP_COLUMN not in (name or "").split("_")
 
     with database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": ours})

@@ -24,7 +24,7 @@ def corner_walks(count, seed, turn=1j, start_s=0.0):
     """One walk after another, 100 s apart, each a track of its own."""
     rng, tables = np.random.default_rng(seed), []
     for number in range(count):
-        lat, lon = FRAME.to_degrees(corner_path(rng, turn))
+        lon, lat = FRAME.unproject(corner_path(rng, turn))
         time_s = start_s + 100 * number + np.arange(75.0)
         columns = {"t": time_s, "received": time_s, "lat": lat, "lon": lon}
         tables.append(pd.DataFrame(columns).assign(track=str(number), kind="worker"))

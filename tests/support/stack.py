@@ -24,7 +24,7 @@ def clean_environment():
 
 
 def lon_lat(*points):
-    return [[float(d) for d in FRAME.to_degrees(complex(point))[::-1]] for point in points]
+    return [[float(d) for d in FRAME.unproject(complex(point))] for point in points]
 
 
 def fix_at(position, time_s=None, **more):

@@ -1,4 +1,7 @@
-"""The tables. A time that ends in `_s` is in Unix seconds; one in `_at` is a timestamp."""
+"""The tables. A time that ends in `_s` is in Unix seconds; one in `_at` is a timestamp.
+
+`x`, `y` and GeoJSON are in the coordinate system that their site's `crs` names.
+"""
 
 from banksman.server.storage.schema.access import audit_log, codes, sign_in_attempts, tokens, users
 from banksman.server.storage.schema.exchange import (

@@ -2,6 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Double, Integer, LargeBinary, Text
 
+from banksman.core.geometry.frame import WGS84
 from banksman.server.storage.schema.parts import (
     UtcTime,
     column,
@@ -15,7 +16,8 @@ from banksman.server.storage.schema.parts import (
 sites = numbered(
     "sites",
     column("name", Text),
-    # A floor has neither. In its other rows, `lon` holds x and `lat` holds y.
+    column("crs", Text, server_default=WGS84),
+    # The origin of a site on the map. A floor has none.
     optional("lat", Double),
     optional("lon", Double),
     column("timezone", Text),
@@ -47,8 +49,8 @@ site_plans = keyed(
     link("site_id", "sites", primary_key=True),
     column("image", LargeBinary),
     column("media_type", Text),
-    column("lat", Double),
-    column("lon", Double),
+    column("x", Double),
+    column("y", Double),
     column("width_m", Double),
     column("rotation_deg", Double),
 )

@@ -31,8 +31,8 @@ alerts = keyed(
     optional("ended_at", UtcTime),
     # When and where it reached its highest level.
     column("peak_at", UtcTime),
-    column("lat", Double),
-    column("lon", Double),
+    column("x", Double),
+    column("y", Double),
     Index(None, "site_id", "started_at", "id"),
     Index(None, "device_id", "started_at"),
     Index(None, "hazard_id", "started_at"),
@@ -45,8 +45,8 @@ alerts = keyed(
         "started_at",
         "hazard_id",
         "outcome",
-        "lat",
-        "lon",
+        "y",
+        "x",
     ),
     partial_index("ix_alerts_open", "site_id", "device_id", where="ended_at IS NULL"),
 )
@@ -57,14 +57,14 @@ alert_events = numbered(
     column("happened_at", UtcTime),
     column("level", Text),
     optional("exemption", Text),
-    column("lat", Double),
-    column("lon", Double),
+    column("x", Double),
+    column("y", Double),
     column("distance_m", Double),
     column("probability", Double),
     column("margin_m", Double),
     optional("eta_s", Double),
     column("model", Text),
-    # [lon, lat] at the fix and at each horizon.
+    # [x, y] at the fix and at each horizon.
     column("forecast", JSON),
     optional("machine_forecast", JSON),
 )
@@ -107,8 +107,8 @@ near_misses = numbered(
     "near_misses",
     link("site_id", "sites", index=True),
     column("happened_at", UtcTime),
-    column("lat", Double),
-    column("lon", Double),
+    column("x", Double),
+    column("y", Double),
     column("note", Text),
     column("logged_by", Text),
 )

@@ -17,8 +17,8 @@ fixes = keyed(
     # The key is what makes a fix a repeat. No foreign key: checking it would slow every insert.
     column("device_id", Integer, primary_key=True, autoincrement=False),
     column("device_time_s", Double, primary_key=True),
-    column("lat", Double, primary_key=True),
-    column("lon", Double, primary_key=True),
+    column("y", Double, primary_key=True),
+    column("x", Double, primary_key=True),
     column("time_s", Double),
     column("received_s", Double),
     optional("accuracy_m", Double),

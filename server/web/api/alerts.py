@@ -14,10 +14,11 @@ from banksman.core.validation import Name, Note
 from banksman.server.messages import LevelName
 from banksman.server.review import exports
 from banksman.server.review.period import Days
+from banksman.server.review.positions import Located
 from banksman.server.review.replay import Replay, replay_alert, replay_site
+from banksman.server.review.shown_alerts import ShownAlert, shown_alerts
 from banksman.server.storage import alerts, near_misses
 from banksman.server.storage.alerts import AlertFilter, Play, Review, StoredAlert
-from banksman.server.storage.near_misses import NearMiss
 from banksman.server.storage.sites import Site
 from banksman.server.storage.users import User
 from banksman.server.web.access import Access
@@ -68,12 +69,19 @@ class NewNearMiss(Position, kw_only=True):
     note: Note
 
 
+class ShownNearMiss(Located):
+    id: int
+    site_id: int
+    happened_at: datetime
+    note: str
+    logged_by: str
+
+
 @routes.add("GET", "/sites/<id:site_id>/alerts", Access.VIEWER)
-def list_alerts(site: Site, query: AlertQuery) -> Page[StoredAlert]:
+def list_alerts(site: Site, query: AlertQuery) -> Page[ShownAlert]:
     """List a site's alerts with their events, newest first."""
     page = query.find(site)
-    alerts.with_events(db(), page.items)
-    return page
+    return Page(shown_alerts(site.crs, alerts.with_events(db(), page.items)), page.next)
 
 
 @routes.add("GET", "/sites/<id:site_id>/alerts.csv", Access.VIEWER)
@@ -96,9 +104,9 @@ def export_alerts_as_geojson(site: Site, query: AlertQuery) -> Response:
 
 
 @routes.add("GET", "/alerts/<key:alert_id>", Access.VIEWER)
-def get_alert(alert_id: str) -> StoredAlert:
+def get_alert(site: Site, alert_id: str) -> ShownAlert:
     """Read an alert, with the forecast and model behind each change of level."""
-    return alerts.get_alert(db(), alert_id)
+    return shown_alerts(site.crs, [alerts.get_alert(db(), alert_id)])[0]
 
 
 @routes.add("GET", "/alerts/<key:alert_id>/plays", Access.VIEWER)
@@ -127,19 +135,21 @@ def get_site_replay(site: Site, query: ReplayQuery) -> Replay:
 
 
 @routes.add("POST", "/sites/<id:site_id>/near-misses", Access.SUPERVISOR, 201)
-def log_near_miss(user: User, site: Site, body: NewNearMiss) -> NearMiss:
+def log_near_miss(user: User, site: Site, body: NewNearMiss) -> ShownNearMiss:
     """Log a near miss. The two minutes on each side of it are then kept from pruning."""
-    lat, lon = body.as_stored(site.frame())
+    x, y = body.in_site_crs(site.frame())
     what = {"happened_at": _in_zone(body.happened_at, site, "happened_at"), "note": body.note}
-    return near_misses.log_near_miss(
-        db(), site_id=site.id, logged_by=user.username, lat=lat, lon=lon, **what
+    logged = near_misses.log_near_miss(
+        db(), site_id=site.id, logged_by=user.username, x=x, y=y, **what
     )
+    return ShownNearMiss.of(site.crs, logged)
 
 
 @routes.add("GET", "/sites/<id:site_id>/near-misses", Access.VIEWER)
-def list_near_misses(site_id: int) -> Page[NearMiss]:
+def list_near_misses(site: Site) -> Page[ShownNearMiss]:
     """List the logged near misses, newest first."""
-    return Page(near_misses.list_near_misses(db(), site_id))
+    logged = near_misses.list_near_misses(db(), site.id)
+    return Page([ShownNearMiss.of(site.crs, each) for each in logged])
 
 
 @routes.add("DELETE", "/near-misses/<id:near_miss_id>", Access.ADMINISTRATOR, 204)

@@ -5,13 +5,16 @@ from datetime import datetime
 from typing import Annotated
 
 from flask import request
-from msgspec import Meta, Struct
+from msgspec import Meta
 from werkzeug import Response
 
+from banksman.core.geometry.frame import Crs
 from banksman.core.times import utc_moment
 from banksman.server.ingest.parsing import PostedFix, Rejection, parse_fixes
 from banksman.server.messages import DeviceVerdict
+from banksman.server.review.positions import Located
 from banksman.server.storage import fixes
+from banksman.server.storage.sites import Site
 from banksman.server.storage.tokens import DeviceIdentity
 from banksman.server.web.access import Access
 from banksman.server.web.paging import Page, Paging
@@ -32,15 +35,13 @@ class Reply(DeviceVerdict):
     rejected: list[Rejection]
 
 
-class StoredFix(Struct):
+class StoredFix(Located):
     """`t` is by the device's own clock, and `time` is `t` plus `correction_s`."""
 
     t: float
     time: datetime
     correction_s: float
     received_at: datetime
-    lat: float
-    lon: float
     accuracy: float | None
     speed: float | None
     bearing: float | None
@@ -59,7 +60,7 @@ def post_fixes(device: DeviceIdentity, body: object) -> Reply | Response:
 
 
 @routes.add("GET", "/devices/<id:device_id>/fixes", Access.SUPERVISOR)
-def list_fixes(device_id: int, query: Paging) -> Page[StoredFix]:
+def list_fixes(site: Site, device_id: int, query: Paging) -> Page[StoredFix]:
     """List a device's fixes, oldest first."""
     after = query.position(_Position) or (0.0, 0.0, 0.0, 0.0)
     start_s, end_s = query.span_s
@@ -69,15 +70,25 @@ def list_fixes(device_id: int, query: Paging) -> Page[StoredFix]:
         if len(rows) > query.limit:
             break
     page = query.page(rows, _position)
-    return Page(list(map(_stored, page.items)), page.next)
+    return Page([_stored(site.crs, row) for row in page.items], page.next)
 
 
 def _position(row: list[float]) -> tuple[float, ...]:
-    return row[fixes.TIME], row[fixes.DEVICE_TIME], row[fixes.LAT], row[fixes.LON]
+    return row[fixes.TIME], row[fixes.DEVICE_TIME], row[fixes.Y], row[fixes.X]
 
 
-def _stored(row: list[float]) -> StoredFix:
-    _, received_s, time_s, lat, lon, *details, own_s = row
+def _stored(crs: Crs, row: list[float]) -> StoredFix:
+    _, received_s, time_s, x, y, *details, own_s = row
     accuracy, speed, bearing = (None if math.isnan(each) else each for each in details)
-    times = own_s, utc_moment(time_s), round(time_s - own_s, 3), utc_moment(received_s)
-    return StoredFix(*times, lat, lon, accuracy, speed, bearing)
+    return StoredFix.at(
+        crs,
+        x,
+        y,
+        t=own_s,
+        time=utc_moment(time_s),
+        correction_s=round(time_s - own_s, 3),
+        received_at=utc_moment(received_s),
+        accuracy=accuracy,
+        speed=speed,
+        bearing=bearing,
+    )

@@ -25,8 +25,9 @@ _DRAWN_EVERY = 2
 
 
 class LiveDevice(Struct):
-    """`path` is [lon, lat] at the last live fix and then, while that is fresh, every other step.
+    """`path` is the last live fix and then, while that is fresh, every other step.
 
+    Its points are [lon, lat], or [x, y] on a floor.
     `counts` says how many of its fixes were dropped, late or repaired, by reason.
     """
 
@@ -94,7 +95,7 @@ def _shown(
     paths: dict[int, Any] = dict(
         zip(
             (each.device_id for each in located),
-            frame.to_lon_lat(points[:, ::_DRAWN_EVERY]),
+            frame.to_coordinates(points[:, ::_DRAWN_EVERY]),
             strict=False,
         )
     )

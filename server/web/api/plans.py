@@ -8,6 +8,7 @@ from werkzeug import Response
 
 from banksman.core.errors import InputError
 from banksman.core.geometry.position import Position
+from banksman.server.review.positions import Located
 from banksman.server.storage import plans
 from banksman.server.storage.plans import Placement
 from banksman.server.storage.sites import Site
@@ -27,8 +28,15 @@ class NewPlacement(Position, kw_only=True):
     rotation_deg: Annotated[float, Meta(ge=-360, le=360)] = 0.0
 
 
+class ShownPlacement(Located):
+    """The image's centre, its width on the ground, and its turn clockwise."""
+
+    width_m: float
+    rotation_deg: float
+
+
 @routes.add("PUT", "/sites/<id:site_id>/plan/image", Access.SUPERVISOR, takes="image/png")
-def upload_plan(site: Site) -> Placement:
+def upload_plan(site: Site) -> ShownPlacement:
     """Upload a PNG or JPEG of up to 20 MB. It takes the place of the one before."""
     request.max_content_length = MAX_PLAN_BYTES
     image = request.get_data()
@@ -38,10 +46,10 @@ def upload_plan(site: Site) -> Placement:
     if media_type is None:
         raise InputError("the plan must be a PNG or JPEG image; export a PDF's page as one")
     placement = plans.placement_of(db(), site.id) or Placement(
-        site.lat or 0.0, site.lon or 0.0, 40.0 if site.is_floor else 200.0
+        site.lon or 0.0, site.lat or 0.0, 40.0 if site.is_floor else 200.0
     )
     plans.save_plan(db(), site.id, image, media_type, placement)
-    return placement
+    return ShownPlacement.of(site.crs, placement)
 
 
 @routes.add("GET", "/sites/<id:site_id>/plan/image", Access.VIEWER)
@@ -54,17 +62,18 @@ def get_plan_image(site_id: int) -> Response:
 
 
 @routes.add("GET", "/sites/<id:site_id>/plan", Access.VIEWER)
-def get_plan(site_id: int) -> dict[str, Placement | None]:
+def get_plan(site: Site) -> dict[str, ShownPlacement | None]:
     """Read where the plan lies, under `placement`; null if there is none."""
-    return {"placement": plans.placement_of(db(), site_id)}
+    placement = plans.placement_of(db(), site.id)
+    return {"placement": ShownPlacement.of(site.crs, placement) if placement else None}
 
 
 @routes.add("PUT", "/sites/<id:site_id>/plan", Access.SUPERVISOR)
-def place_plan(site: Site, body: NewPlacement) -> Placement:
+def place_plan(site: Site, body: NewPlacement) -> ShownPlacement:
     """Move, scale or turn the plan."""
-    placement = Placement(*body.as_stored(site.frame()), body.width_m, body.rotation_deg)
+    placement = Placement(*body.in_site_crs(site.frame()), body.width_m, body.rotation_deg)
     plans.place_plan(db(), site.id, placement)
-    return placement
+    return ShownPlacement.of(site.crs, placement)
 
 
 @routes.add("DELETE", "/sites/<id:site_id>/plan", Access.SUPERVISOR, 204)

@@ -65,7 +65,10 @@ def summary_page(site: Site, query: Days) -> Response:
         if period.start <= each.happened_at < period.end
     ]
     summary = reports.get_summary(site, query)
-    cells = [(each.lat, each.lon, each.entries) for each in summary.worst_places]
+    cells = [
+        (each.y, each.x, each.entries) if site.is_floor else (each.lat, each.lon, each.entries)
+        for each in summary.worst_places
+    ]
     return page("summary.html", period=period, summary=summary, cells=cells, near_misses=logged)
 
 

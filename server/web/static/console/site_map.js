@@ -8,7 +8,7 @@ export const COLOURS = {
 const METRES_PER_DEGREE = 111320;
 const site = await api("GET", sitePath);
 // On a floor, Leaflet's lng is x and its lat is y. Its zoom levels match those of a map of the Earth.
-export const isFloor = site.lat === null;
+export const isFloor = site.crs === "local";
 export const [EAST, NORTH] = isFloor ? ["x", "y"] : ["lon", "lat"];
 const FLOOR = { ...L.CRS.Simple, scale: (zoom) => 2 ** (zoom - 17), zoom: (scale) => Math.log2(scale) + 17 };
 export const CLOSE_ZOOM = isFloor ? 23 : 19.5;

@@ -1,0 +1,60 @@
+"""Alerts as replies and exports give them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from banksman.core.alerting.alerts import Outcome
+from banksman.core.alerting.mutes import Exemption
+from banksman.core.geometry.frame import Crs
+from banksman.server.messages import LevelName
+from banksman.server.review.positions import Located
+from banksman.server.storage.alerts import Review, StoredAlert
+
+
+class ShownEvent(Located):
+    """A change of level, with what the engine saw. `clear` ends the alert."""
+
+    happened_at: datetime
+    level: str
+    exemption: Exemption | None
+    distance_m: float
+    probability: float
+    margin_m: float
+    eta_s: float | None
+    model: str
+    forecast: list[tuple[float, float]]
+    machine_forecast: list[tuple[float, float]] | None
+
+
+class ShownAlert(Located):
+    """`level` is the highest that it reached, and `heard_level` the highest that was not exempt.
+
+    A late alert was worked out afterwards, from fixes that came too late to warn anyone.
+    """
+
+    id: str
+    site_id: int
+    device_id: int
+    device: str
+    hazard_id: int
+    hazard_version: int
+    hazard: str
+    machine_id: int | None
+    level: LevelName
+    heard_level: LevelName
+    current_level: LevelName | None
+    exemption: str | None
+    outcome: Outcome | None
+    is_late: bool
+    review: Review | None
+    peak_at: datetime
+    started_at: datetime
+    ended_at: datetime | None
+    events: list[ShownEvent]
+
+
+def shown_alerts(crs: Crs, stored: Iterable[StoredAlert]) -> list[ShownAlert]:
+    return [
+        ShownAlert.of(crs, alert, events=[ShownEvent.of(crs, each) for each in alert.events])
+        for alert in stored
+    ]
