@@ -46,6 +46,8 @@ def predict(tracks: Path, obstacles: Path | None, model: str | None, output: Pat
 @click.argument("tracks", type=FILE, nargs=-1, required=True)
 @options.machines
 @click.option("--hazards", type=FILE, help="A hazard file. Machines carry hazards without one.")
+@click.option("--areas", type=FILE, help="Walkways and rest areas, as GeoJSON.")
+@click.option("--actions", type=FILE, help="A CSV of rides, pauses, shifts and permits.")
 @click.option("--timezone", type=time_zone, help="The site's, for hazards that have schedules.")
 @options.obstacles
 @options.model
@@ -54,20 +56,26 @@ def replay(
     tracks: tuple[Path, ...],
     machines: tuple[Path, ...],
     hazards: Path | None,
+    areas: Path | None,
+    actions: Path | None,
     timezone: ZoneInfo | None,
     obstacles: Path | None,
     model: str | None,
     output: Path,
 ) -> None:
     """Give the alerts that tracks would have raised, a row for each stretch at one level."""
-    from banksman.formats.hazards import read_hazards
+    from banksman.formats.actions import read_actions
+    from banksman.formats.hazards import read_areas, read_hazards
+    from banksman.formats.named_rules import NamedRules
+    from banksman.formats.places import lay_out
     from banksman.formats.results import write_replay
 
     read = options.read_tracks(tracks, machines, obstacles)
     forecaster = options.load_model(model, read.on_floor)
     if hazards is None and "machine" not in read.fixes["kind"].unique():
         raise click.UsageError("Give --hazards: the tracks have no machine to be warned of.")
+    specs, marked = read_hazards(hazards, read.on_floor), read_areas(areas, read.on_floor)
+    rules = NamedRules(marked, read_actions(actions, read, specs, marked))
     with options.progress(len(read.fixes)) as progress:
-        write_replay(
-            output, read, read_hazards(hazards, read.on_floor), forecaster, progress, timezone
-        )
+        recordings = lay_out(read, specs, timezone, rules)
+        write_replay(output, recordings, read.clock, forecaster, progress)

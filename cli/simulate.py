@@ -18,7 +18,7 @@ def announce_alert(track: str, hazard: str, level: str, time_s: float) -> None:
 @click.option("--seed", type=int, help="Instead of the scenario's own.")
 @click.option("--duration", type=int, help="In seconds, instead of the scenario's own.")
 @click.option("--start", type=int, default=0, help="Play from this many seconds in.")
-@click.option("--output", type=FOLDER, help="Write tracks.csv, truth.csv and hazards.geojson here.")
+@click.option("--output", type=FOLDER, help="Write the tracks, truth, hazards and rules here.")
 @click.option("--server", help="Play it against this server, at true speed, on a new site.")
 @click.option("--token", envvar="BANKSMAN_TOKEN", show_envvar=True, help="An administrator's.")
 @click.option("--tracks", type=FILE, help="Play this recording instead of a scenario.")
@@ -42,9 +42,9 @@ def simulate(
     import asyncio
 
     from banksman.formats.hazards import read_hazards
+    from banksman.formats.named_rules import NO_RULES
     from banksman.formats.tracks import read_tracks
     from banksman.simulator import simulation
-    from banksman.simulator.named_rules import NO_RULES
     from banksman.simulator.phones import play_against
     from banksman.simulator.scenario import load_scenario
 

@@ -1,12 +1,15 @@
-"""Recorded tracks, laid out in metres and ready for the engine."""
+"""Recorded tracks, laid out in metres and ready for a monitor."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from banksman.core.geometry.arrays import Floats, Integers, Points
 from banksman.core.geometry.frame import SiteFrame
+from banksman.core.inputs import Action, SiteChange
+from banksman.core.site.devices import DeviceProfile
 from banksman.core.site.hazards import Hazard
 from banksman.core.site.rules import SiteRules
 from banksman.core.tracking.fixes import FIX_COLUMNS, Fix, Kind, project_fixes
@@ -16,17 +19,22 @@ from banksman.core.tracking.whereabouts import Whereabouts
 _FIXES_AT_ONCE = 2048
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recording:
     """The tracks of one place. A device is an index into `names`."""
 
     frame: SiteFrame
     names: list[str]
-    kinds: dict[int, Kind]
+    profiles: dict[int, DeviceProfile]
     devices: Integers  # for each fix
     fixes: Floats  # rows of FIX_COLUMNS, in the order received
     hazards: Sequence[Hazard] = ()
-    rules: SiteRules | None = None
+    rules: SiteRules = field(default_factory=SiteRules)  # at the start
+    changes: Sequence[Action | SiteChange] = ()  # in order
+
+    @cached_property
+    def kinds(self) -> dict[int, Kind]:
+        return {device: profile.kind for device, profile in self.profiles.items()}
 
     def column(self, name: str) -> Floats:
         return self.fixes[:, FIX_COLUMNS.index(name)]
@@ -46,7 +54,7 @@ class Recording:
 
     def suited(self, forecaster: Forecaster) -> Forecaster:
         """The forecaster, told where the tracks are and what stands in their way."""
-        return forecaster.placed(self.frame).among(self.rules.obstacles if self.rules else ())
+        return forecaster.placed(self.frame).among(self.rules.obstacles)
 
     def only(self, rows: np.ndarray) -> "Recording":
         return replace(self, devices=self.devices[rows], fixes=self.fixes[rows])

@@ -42,14 +42,24 @@ def read_hazards(path: Path | None, on_floor: bool = False) -> list[HazardSpec]:
 
 def read_obstacles(path: Path | None, on_floor: bool) -> list[AreaSpec]:
     """Every shape in a GeoJSON file, whatever it is called."""
+    return _read_areas(
+        path, lambda at, shape: parse_area(shape, on_floor, name=at, kind="obstacle")
+    )
+
+
+def read_areas(path: Path | None, on_floor: bool) -> list[AreaSpec]:
+    return _read_areas(path, lambda _, feature: parse_area(feature, on_floor))
+
+
+def _read_areas(path: Path | None, parse: Callable[[str, object], AreaSpec]) -> list[AreaSpec]:
     if path is None:
         return []
-    obstacles = []
+    areas = []
     with blaming(path):
         for place, feature in features_in(decode(read_bytes(path))):
             with blaming(place):
-                obstacles.append(parse_area(feature, on_floor, name=place, kind="obstacle"))
-    return obstacles
+                areas.append(parse(place, feature))
+    return areas
 
 
 def parse_hazards(

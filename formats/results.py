@@ -1,17 +1,15 @@
 """The files that `predict` and `replay` write."""
 
 from collections.abc import Iterator, Sequence
-from datetime import tzinfo
 from pathlib import Path
 
 import numpy as np
 
 from banksman.core.geometry.arrays import to_xy
-from banksman.core.monitor import Engine
-from banksman.core.playback import Progress, moments, play, stretches
+from banksman.core.playback import Progress, moments, monitor_for, play, stretches
 from banksman.core.recording import Recording
-from banksman.core.site.hazard_spec import HazardSpec
 from banksman.core.tracking.forecaster import Forecaster
+from banksman.formats.clock import Clock
 from banksman.formats.csv_output import as_text, csv_cell, replacing, write_csv
 from banksman.formats.places import lay_out
 from banksman.formats.tracks import Tracks
@@ -51,36 +49,23 @@ def write_predictions(
 
 def write_replay(
     path: Path,
-    tracks: Tracks,
-    hazards: Sequence[HazardSpec],
+    recordings: Sequence[Recording],
+    clock: Clock,
     forecaster: Forecaster,
     progress: Progress,
-    zone: tzinfo | None,
 ) -> None:
-    found = sorted(
-        row
-        for each in lay_out(tracks, hazards, zone)
-        for row in _replayed(each, forecaster, progress)
-    )
-    clock = tracks.clock.format
+    found = sorted(row for each in recordings for row in _replayed(each, forecaster, progress))
     rows = (
-        (as_text(track), as_text(hazard), level, clock(start_s), clock(end_s))
-        for track, start_s, hazard, end_s, level in found
+        (as_text(track), as_text(hazard), level, clock.format(start_s), clock.format(end_s), mute)
+        for track, start_s, hazard, end_s, level, mute in found
     )
-    write_csv(path, ["track", "hazard", "level", "start", "end"], rows)
+    write_csv(path, ["track", "hazard", "level", "start", "end", "muted"], rows)
 
 
 def _replayed(
     recording: Recording, forecaster: Forecaster, progress: Progress
-) -> Iterator[tuple[str, float, str, float, str]]:
-    placed = forecaster.placed(recording.frame)
-    engine = Engine(placed, recording.kinds, recording.hazards, rules=recording.rules)
-    outputs = play(engine, recording, progress)
+) -> Iterator[tuple[str, float, str, float, str, str]]:
+    outputs = play(monitor_for(forecaster, recording), recording, progress)
     for each in stretches((event for output in outputs for event in output.events), recording):
-        yield (
-            recording.names[each.device],
-            each.start_s,
-            each.hazard.name,
-            each.end_s,
-            each.level.label,
-        )
+        name, level = recording.names[each.device], each.level.label
+        yield name, each.start_s, each.hazard.name, each.end_s, level, each.mute or ""

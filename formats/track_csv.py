@@ -18,7 +18,7 @@ POSITION_ALIASES = {
     "x": "x xm xmm xcm posx positionx",
     "y": "y ym ymm ycm posy positiony",
 }
-_ALIASES = POSITION_ALIASES | {
+TRACK_ALIASES = POSITION_ALIASES | {
     "track": "track trackid device deviceid worker workerid person vehicle trackname tag tagid",
     "t": "t time timestamp datetime timeutc utctime timestamputc datetimeutc timestampms timems "
     "times timemillis unixtimemillis unixtime epoch tst fixtime locationtimestampsince1970",
@@ -39,7 +39,7 @@ _NUMBER = re.compile(r"[+\-−]?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 def read_track_csv(text: str) -> tuple[pd.DataFrame, Clock]:
     """A row for each line, indexed by its number, with the columns that the file has."""
-    table = CsvTable(text, _ALIASES, ["lat", "lon"], ["x", "y"])
+    table = CsvTable(text, TRACK_ALIASES, ["lat", "lon"], ["x", "y"])
     table.ignore(*(("x", "y") if "lat" in table and "lon" in table else ("lat", "lon")))
     if "t" not in table and "date" not in table:
         raise InputError("no column for the time: call it t, time or timestamp")
@@ -57,8 +57,7 @@ def read_track_csv(text: str) -> tuple[pd.DataFrame, Clock]:
     times = fixes["t" if "t" in table else "date"]
     if "date" in table and "t" in table and re.match(r"\d\d?:", times.iloc[0]):
         times = fixes["date"] + " " + times
-    in_milliseconds = "t" in table and bool(re.search(r"[_( \[]ms\b", table.title("t").lower()))
-    fixes["t"], clock = _times(times, in_milliseconds)
+    fixes["t"], clock = read_times(times, table.title("t") if "t" in table else "")
     return fixes.drop(columns="date", errors="ignore"), clock
 
 
@@ -76,11 +75,12 @@ def read_rows(rows: Iterable[Row]) -> tuple[pd.DataFrame, Clock]:
     if not cells.index.is_unique:  # a file all on one line
         cells.index = [f"{line}, fix {number}" for number, line in enumerate(cells.index, 1)]
     fixes = with_numbers(cells, _NUMBERS)
-    fixes["t"], clock = _times(cells["t"], in_milliseconds=False)
+    fixes["t"], clock = read_times(cells["t"])
     return fixes, clock
 
 
-def _times(texts: pd.Series, in_milliseconds: bool) -> tuple[Floats, Clock]:
+def read_times(texts: pd.Series, title: str = "") -> tuple[Floats, Clock]:
+    in_milliseconds = bool(re.search(r"[_( \[]ms\b", title.lower()))
     if _NUMBER.fullmatch(texts.iloc[0]):
         return parse_numeric_times(_numbers(texts, "time", may_be_unknown=False), in_milliseconds)
     return parse_written_times(texts)

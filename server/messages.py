@@ -1,10 +1,13 @@
 """What the web and worker processes pass to each other through the database."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-CoverageState = Literal["warnings_on", "tracked_only", "trial", "not_tracked"]
+from banksman.core.alerting.alerts import MuteReason
+from banksman.core.alerting.hearing import Role
+from banksman.core.operations.coverage import ENGINE_STALLED, CoverageState
+
 # Apps that show nothing of a reply.
 TRACKING_ONLY_APPS = frozenset({"traccar", "osmand", "gpslogger", "overland"})
 LevelName = Literal["buffer", "warning", "danger"]
@@ -34,6 +37,7 @@ class Note(Struct, array_like=True):
     battery_percent: float | None
     # Fixes that were dropped or repaired before the engine, by reason.
     counts: dict[str, int]
+    may_be_delayed: bool = False
 
 
 class PlannedPath(Struct, array_like=True):
@@ -76,31 +80,51 @@ class OpenAlert(Struct):
     level: LevelName
     hazard: str
     hazard_id: int
-    role: Literal["subject", "operator"]
+    role: Role
     eta_s: float | None = None
     distance_m: float | None = None
     bearing_deg: float | None = None
     machine_silent: bool = False
 
 
-class DeviceVerdict(Struct):
+class Muted(Struct, kw_only=True):
+    """Something that a device is not being warned of. With no hazard, that is all of them.
+
+    With the role `operator`, it is the cab that is not warned, of someone near its machine.
+    """
+
+    reason: MuteReason
+    hazard_id: int | None
+    hazard: str | None
+    machine: str | None
+    role: Role
+
+
+class DeviceVerdict(Struct, kw_only=True):
     """A device's whole state. One that is not `evaluated` must never clear an alarm."""
 
     evaluated: bool
     coverage: CoverageState
     reason: str | None
     alerts: list[OpenAlert]
+    muted: list[Muted]
 
 
-class Verdict(DeviceVerdict):
+class Verdict(DeviceVerdict, kw_only=True):
     path_checks: dict[int, PathCheck] | None = None  # by the plan's key
 
+    @classmethod
+    def unevaluated(cls, last_known: list[OpenAlert]) -> "Verdict":
+        state, reason = ENGINE_STALLED
+        return cls(evaluated=False, coverage=state, reason=reason, alerts=last_known, muted=[])
+
     @property
-    def state(self) -> tuple[bool, CoverageState, str | None, list[OpenAlert]]:
-        return self.evaluated, self.coverage, self.reason, self.alerts
+    def state(self) -> dict[str, Any]:
+        """The fields of a DeviceVerdict."""
+        return {name: getattr(self, name) for name in DeviceVerdict.__struct_fields__}
 
 
-class DeviceView(Struct, array_like=True):
+class DeviceView(Struct, array_like=True, kw_only=True):
     """A device's health, last live fix and forecast. The path is empty if there is no fix."""
 
     device_id: int
@@ -115,3 +139,6 @@ class DeviceView(Struct, array_like=True):
     fixes_per_minute: float = 0.0
     counts: dict[str, int] = {}
     on_shift: bool = False
+    muted: list[Muted] = []
+    # East and north of where a machine may stand, while its operator's phone is elsewhere.
+    left_at_m: tuple[float, float] | None = None

@@ -36,7 +36,7 @@ async def play_gateway(
             async with session.post(
                 "gateway/fixes",
                 json=body,
-                headers={"Authorization": f"Bearer {token}"},
+                headers=bearer(token),
                 raise_for_status=True,
             ) as response:
                 reply = await response.json()
@@ -50,3 +50,7 @@ async def play_gateway(
                 if levels.get(alert["id"]) != alert["level"] and alert["role"] == "subject":
                     levels[alert["id"]] = alert["level"]
                     on_alert(track["track"], alert["hazard"], alert["level"], post_s - offset_s)
+
+
+def bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}

@@ -12,6 +12,7 @@ from banksman.core.geometry.arrays import Points, from_xy
 from banksman.core.site.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, AppliesTo
 from banksman.core.site.rules import AreaKind, Shield
 from banksman.core.validation import Latitude, Longitude, Name
+from banksman.formats.named_rules import NamedAction, Names, Verb
 from banksman.formats.toml_settings import read_toml
 
 _BUILT_IN = Path(__file__).parent / "scenarios"
@@ -105,9 +106,27 @@ class Fleet(Group, kw_only=True):
     speed_mps: Annotated[float, Meta(ge=0.1, le=30)] = 3.0
     stop_s: tuple[Amount, Amount] = (5.0, 30.0)
     reverse_m: Amount = 0.0
+    # Without one, only an operator's phone shows where it is.
+    has_tracker: bool = True
     radius_m: float = DEFAULT_RADIUS_M
     buffer_m: float = DEFAULT_BUFFER_M
     applies_to: AppliesTo = "people"
+
+
+class ScenarioAction(Strict):
+    """As in a file of actions. `walk_off` is getting out of a machine without scanning out."""
+
+    t: Annotated[float, Meta(ge=0)]
+    action: Verb | Literal["walk_off"]
+    track: str = ""
+    target: str = ""
+    minutes: Annotated[float, Meta(gt=0, le=60)] = 15.0
+
+    def named(self) -> NamedAction:
+        verb: Verb = "leave" if self.action == "walk_off" else self.action
+        return NamedAction(
+            t=self.t, action=verb, track=self.track, target=self.target, minutes=self.minutes
+        )
 
 
 class Line(Strict):
@@ -153,15 +172,45 @@ class Scenario(Strict):
     markings: list[Marking] = []
     workers: list[Crew] = []
     machines: list[Fleet] = []
+    actions: list[ScenarioAction] = []
     floor: Floor | None = None
 
     def __post_init__(self) -> None:
         if self.floor is None:
             self._check_crews()
-        elif self.workers or self.machines:
-            raise ValueError("floor: its people are a line or a crossing, not workers or machines")
+            self._check_actions()
+        elif self.workers or self.machines or self.actions:
+            raise ValueError("floor: it has a line or a crossing, not workers, machines or actions")
         elif self.floor.rate_hz * self.duration_s > MAX_FIXES / 100:
             raise ValueError(f"duration_s: a floor has at most {MAX_FIXES // 100:,} instants")
+
+    @property
+    def operated(self) -> dict[str, str]:
+        """By worker, the machine that they operate for their whole shift."""
+        fleets = {fleet.name: fleet.names for fleet in self.machines}
+        return {
+            name: machine
+            for crew in self.workers
+            for name, machine in zip(crew.names, fleets.get(crew.operates or "", []), strict=False)
+        }
+
+    def _check_actions(self) -> None:
+        names = Names(
+            workers={name for crew in self.workers for name in crew.names},
+            machines={name for fleet in self.machines for name in fleet.names},
+            hazards={each.name for each in self.hazards},
+            areas={each.name for each in self.markings},
+        )
+        for number, each in enumerate(self.actions):
+            if fault := names.fault_in(each.named()):
+                raise ValueError(f"actions[{number}].{fault}")
+        operated = {
+            *self.operated.values(),
+            *(a.target for a in self.actions if a.action == "operate"),
+        }
+        for fleet in self.machines:
+            if not (fleet.has_tracker or operated.issuperset(fleet.names)):
+                raise ValueError(f"machines.has_tracker: nobody operates every {fleet.name!r}")
 
     def _check_crews(self) -> None:
         if unknown := {

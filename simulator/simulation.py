@@ -1,6 +1,7 @@
 """Runs a scenario: true paths, the fixes that phones would report, and the hazards."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,15 +13,23 @@ from banksman.core.geometry.arrays import Points
 from banksman.core.geometry.frame import FLOOR, SiteFrame, compass_bearing_deg
 from banksman.core.geometry.geojson import Geometry
 from banksman.core.playback import Progress
-from banksman.core.site.hazard_spec import HazardSpec, parse_area, parse_feature, to_feature
+from banksman.core.site.hazard_spec import (
+    AreaSpec,
+    HazardSpec,
+    parse_area,
+    parse_feature,
+    to_feature,
+)
 from banksman.core.tracking.fixes import ACCURACY_PER_SIGMA
+from banksman.formats.actions import write_actions
 from banksman.formats.clock import Clock
 from banksman.formats.csv_output import as_text, replacing
+from banksman.formats.named_rules import NamedRules
 from banksman.formats.tracks import Tracks, in_order
 from banksman.simulator import floors, gps
+from banksman.simulator.actions import actions_of, with_rides
 from banksman.simulator.machines import drive
 from banksman.simulator.motion import white_noise
-from banksman.simulator.named_rules import NamedRules
 from banksman.simulator.scenario import FixedHazard, Floor, Gps, Scenario, Shape, as_points
 from banksman.simulator.ways import Ways
 from banksman.simulator.workers import Surroundings, Worker
@@ -47,11 +56,19 @@ class Simulation(NamedTuple):
                 table = table.assign(**{k: fixes[v] for k, v in tracks.coordinates.items()})
                 table = table[["track", "t", *tracks.coordinates, *columns]]
                 table.dropna(axis=1, how="all").to_csv(stream, index=False)
-        hazards, obstacles = map(to_feature, self.hazards), map(to_feature, self.tracks.obstacles)
-        for name, features in [("hazards", list(hazards)), ("obstacles", list(obstacles))]:
-            if features or name == "hazards":
+        areas = [each for each in self.rules.areas if each.kind != "obstacle"]
+        shapes: dict[str, Sequence[HazardSpec | AreaSpec]] = {
+            "hazards": self.hazards,
+            "obstacles": self.tracks.obstacles,
+            "areas": areas,
+        }
+        for name, specs in shapes.items():
+            if specs or name == "hazards":
+                features = {"type": "FeatureCollection", "features": list(map(to_feature, specs))}
                 with replacing(folder / f"{name}.geojson") as stream:
-                    json.dump({"type": "FeatureCollection", "features": features}, stream, indent=1)
+                    json.dump(features, stream, indent=1)
+        if self.rules.actions:
+            write_actions(folder / "actions.csv", self.rules.actions)
 
 
 def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:
@@ -80,10 +97,12 @@ def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:
     for crew in scenario.workers:
         for name in () if crew.operates else crew.names:
             worker = Worker(crew, site, _rng(scenario, name, _MOTION))
-            workers[name] = worker.positions(scenario.duration_s)
+            own = worker.positions(scenario.duration_s)
+            workers[name] = with_rides(name, own, scenario.actions, machines)
             progress(1)
     rules = _rules(scenario, frame)
-    workers |= {name: machines[machine] for name, machine in rules.operators.items()}
+    workers |= {name: machines[machine] for name, machine in scenario.operated.items()}
+    untracked = {n for fleet in scenario.machines if not fleet.has_tracker for n in fleet.names}
     shifts_s = {name: crew.shift_s for crew in scenario.workers for name in crew.names}
     true_fixes: list[pd.DataFrame] = []
     fixes: list[pd.DataFrame] = []
@@ -91,6 +110,7 @@ def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:
         for name, path in paths.items():
             start_s, end_s = shifts_s.get(name) or (0, scenario.duration_s)
             observed = _observe(path, scenario.gps, frame, _rng(scenario, name, _GPS))
+            observed = observed[:0] if name in untracked else observed
             for tables, table in [(true_fixes, _table(path, frame)), (fixes, observed)]:
                 on_shift = table[(table["t"] >= start_s) & (table["t"] < end_s)]
                 tables.append(on_shift.assign(track=name, kind=kind))
@@ -122,25 +142,12 @@ def _simulate_floor(scenario: Scenario, floor: Floor) -> Simulation:
 
 
 def _rules(scenario: Scenario, frame: SiteFrame) -> NamedRules:
-    fleets = {fleet.name: fleet.names for fleet in scenario.machines}
     areas = []
     for each in scenario.markings:
         given = {key: getattr(each, key) for key in ("name", "kind", "radius_m", "shields_from")}
         with blaming(each.name):
             areas.append(parse_area(_feature(_geometry(each, frame), given), frame.is_floor))
-    operators = {
-        name: machine
-        for crew in scenario.workers
-        for name, machine in zip(crew.names, fleets.get(crew.operates or "", []), strict=False)
-    }
-    permits = [
-        (name, hazard)
-        for crew in scenario.workers
-        for name in crew.names
-        for permitted in crew.permitted
-        for hazard in fleets.get(permitted, [permitted])
-    ]
-    return NamedRules(areas, operators, permits)
+    return NamedRules(areas, actions_of(scenario))
 
 
 def _rng(scenario: Scenario, name: str, purpose: int) -> np.random.Generator:

@@ -7,7 +7,6 @@ from scipy.special import ndtr
 
 from banksman.core.alerting.encounters import AHEAD, NOW, Encounters
 from banksman.core.geometry.arrays import Floats, Integers
-from banksman.core.tracking.forecasts import BEST
 
 # GPS noise alone gives everyone a risk factor of about this share of the forecast's spread, which
 # the spread already allows for. Taking it back leaves the chances right for a usual worker.
@@ -19,7 +18,6 @@ _CONFIDENCE = 0.92
 class Chances(NamedTuple):
     by_horizon: Floats  # [pairs, horizons]: that the fixes will have entered by then
     with_position_error: Floats  # [pairs]: that the device itself enters, by its last step
-    advance_m: Floats  # [pairs]: how much nearer the best forecast has come by then
 
 
 def entry_chances(
@@ -48,5 +46,4 @@ def entry_chances(
     entering = ((encounters.weights * inside_by_then).sum(axis=1) - already) / np.maximum(
         1 - already, 0.05
     )
-    advance_m = points_m[:, BEST, NOW] - (closest_m[:, BEST] + too_late).min(axis=-1)
-    return Chances(by_horizon, entering, advance_m)
+    return Chances(by_horizon, entering)

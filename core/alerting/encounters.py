@@ -103,7 +103,7 @@ def measure_encounters(pairs: list[Pair], zones: Zones, maker: ForecastMaker) ->
 def growth_m(pair: Pair) -> float:
     """How far a machine that fell silent on the move may have gone."""
     carrier = pair.carrier
-    if carrier is None or carrier.is_pinned or carrier.speed_mps < MOVING_MPS:
+    if carrier is None or carrier.speed_mps < MOVING_MPS:
         return 0.0
     silent_s = pair.time_s - carrier.time_s
     return min(carrier.speed_mps * silent_s, MAX_GROWTH_M) if silent_s > PROJECT_FOR_S else 0.0

@@ -1,20 +1,21 @@
 """Turns measured encounters into readings, and readings into alerts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from banksman.core.alerting.alerts import Alert, AlertBook, Evidence
+from banksman.core.alerting.alerts import Alert, Evidence
+from banksman.core.alerting.book import AlertBook
 from banksman.core.alerting.chances import entry_chances
 from banksman.core.alerting.encounters import BEFORE, NOW, Encounters, growth_m, position_error_m
-from banksman.core.alerting.mutes import exemption_of
-from banksman.core.alerting.policy import Level, Reading, Told, supported_level, triggers_for
+from banksman.core.alerting.mutes import mute_for
+from banksman.core.alerting.policy import Level, Reading, supported_level, triggers_for
+from banksman.core.device import Device, MachineView
 from banksman.core.geometry.arrays import Floats
 from banksman.core.site.rules import SiteRules
 from banksman.core.site.zones import Zones
 from banksman.core.tracking.forecasts import BEST, PROJECT_FOR_S
 
-_NEVER_TOLD = Told()
 _UNLIKELY = 0.02
 
 
@@ -39,7 +40,7 @@ class Judge:
         errors_m = np.array(list(map(position_error_m, pairs)))
         chances = entry_chances(encounters, margin_m, errors_m, np.array(self._far_steps))
         self.probability = chances.by_horizon
-        self.exempt = [False] * len(pairs)
+        self.is_muted = [False] * len(pairs)
 
         distances, radius_m = encounters.distances, encounters.radius_m
         clearance_m = encounters.clearance_m
@@ -49,42 +50,49 @@ class Judge:
         columns = clearance_m, passed_through, distances.away[:, BEST, NOW], *chances
         self._rows = list(zip(*(column.tolist() for column in columns), strict=True))
 
-    def apply(self, rows: Iterable[int], book: AlertBook, rules: SiteRules) -> None:
+    def apply(
+        self, rows: Iterable[int], devices: Mapping[int, Device], book: AlertBook, rules: SiteRules
+    ) -> None:
         for row in rows:
             pair, hazard, age_s = self._pairs[row], self._hazards[row], self._ages_s[row]
-            clearance_m, passed_through, away, by_horizon, with_error, advance_m = self._rows[row]
+            clearance_m, passed_through, away, by_horizon, with_error = self._rows[row]
             near, far = self._triggers[row]
             as_measured = by_horizon[self._step_at(near.lead_s + age_s)]
             urgency = max(as_measured / near.probability, with_error / far.probability)
             subject, carrier, now_s = pair.subject, pair.carrier, pair.now_s
-            coarseness = max(subject.step.fix.coarseness, (carrier or subject).step.fix.coarseness)
-            reading = Reading(
-                clearance_m, passed_through, urgency, advance_m, growth_m(pair), coarseness
-            )
-            alert = book.find(subject.device, hazard.id)
-            if alert is None and not supported_level(
-                reading, hazard, Level.CLEAR, _NEVER_TOLD, now_s
-            ):
+            device, machine = devices[subject.device], None
+            grown_m, is_silent, noise_scale = 0.0, False, subject.noise_scale
+            has_phone = device.profile.grade == "phone"
+            if carrier:
+                machine = devices[carrier.device].judged_view
+                noise_scale = max(noise_scale, carrier.noise_scale)
+                has_phone |= carrier.step.profile.grade == "phone"
+                # A parked machine's silence means nothing.
+                if not (isinstance(machine, MachineView) and machine.is_parked):
+                    grown_m = growth_m(pair)
+                    is_silent = pair.time_s - carrier.time_s > PROJECT_FOR_S
+            reading = Reading(clearance_m, passed_through, urgency, grown_m, noise_scale, has_phone)
+            alert = device.alerts.get(hazard.id)
+            level = supported_level(reading, hazard, alert.level if alert else Level.CLEAR)
+            if alert is None and not level:
                 continue
             evidence = Evidence(
-                subject.best_path,
-                carrier.best_path if carrier else None,
-                clearance_m,
-                -away,
-                max(as_measured, with_error),
-                self._eta_s(clearance_m, by_horizon, age_s),
-                self._margin_m[row, self._far_steps[row]] + reading.growth_m,
-                bool(
-                    carrier
-                    and not carrier.is_pinned
-                    and pair.time_s - carrier.time_s > PROJECT_FOR_S
-                ),
+                forecast=subject.best_path,
+                clearance_m=clearance_m,
+                probability=max(as_measured, with_error),
+                carrier_forecast=carrier.best_path if carrier else None,
+                towards_hazard=-away,
+                eta_s=self._eta_s(clearance_m, by_horizon, age_s),
+                margin_m=self._margin_m[row, self._far_steps[row]] + grown_m,
+                carrier_silent=is_silent,
             )
-            alert = alert or book.add(Alert(subject.device, hazard, now_s, evidence))
+            alert = alert or book.add(
+                Alert(device=device.id, hazard=hazard, started_s=now_s, evidence=evidence)
+            )
             alert.evidence = evidence
-            exemption = exemption_of(pair, hazard, alert.company, rules)
-            self.exempt[row] = exemption is not None
-            book.update(alert, reading, now_s, exemption)
+            mute = mute_for(alert, pair, device.judged_view, machine, rules)
+            self.is_muted[row] = mute is not None
+            book.update(alert, level, mute, reading, now_s)
 
     def _step_at(self, lead_s: float) -> int:
         return min(round(lead_s / self._step_s) - 1, self._last_step)

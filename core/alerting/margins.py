@@ -22,7 +22,7 @@ def learn_margins(
     nearest = _nearest_buffer_rows(encounters, zones) if encounters and risk.learns else {}
     expected: dict[int, list[complex | None]] = {}
     for forecast in forecasts if risk.learns else ():
-        if forecast.step.kind == "worker":
+        if forecast.step.profile.kind == "worker":
             row = nearest.get(forecast)
             if row is not None:
                 expected[row] = risk.forecasts_of(forecast)

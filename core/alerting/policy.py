@@ -1,7 +1,5 @@
 """Which level an encounter deserves. Raise at once, clear slowly."""
 
-import math
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -52,11 +50,6 @@ _HEARD_AFTER_S = 3.0
 _KEEP_SHARE = 0.7
 # Noise at the edge of a zone cannot toggle its level within this.
 _KEEP_WITHIN_M = 2.0
-# Someone who has been told, and stays, is working there. Drift alone must not tell them again:
-# it takes a real move towards the hazard, or being deeper in than they have been.
-_SETTLED_AFTER_S = 120.0
-_REAL_ADVANCE_M = 2.5
-_DEEPER_BY_M = 2.0
 
 
 def triggers_for(hazard: Hazard) -> Triggers:
@@ -69,21 +62,9 @@ class Reading(NamedTuple):
     clearance_m: float
     passed_through: bool  # outside at both fixes, but inside between them
     urgency: float  # the larger chance of entry, over the one that warns: 1 and up warns
-    advance_m: float  # how much nearer the best forecast comes within the lead time
     growth_m: float  # how far a silent machine may have gone
-    coarseness: float = 1.0  # of the coarser party's fix, which scales the metres above
-
-
-@dataclass(slots=True)
-class Told:
-    """What an alert has sounded so far."""
-
-    first_s: float = math.inf
-    deepest_m: float = math.inf
-
-    def note(self, reading: Reading, now_s: float) -> None:
-        self.first_s = min(self.first_s, now_s)
-        self.deepest_m = min(self.deepest_m, reading.clearance_m)
+    noise_scale: float  # of the coarser party's fix, which scales the metres above
+    has_phone: bool  # one party's sensor, at least, is of that grade
 
 
 def hold_s(level: Level, reading: Reading | None, lasted_s: float) -> float:
@@ -91,26 +72,18 @@ def hold_s(level: Level, reading: Reading | None, lasted_s: float) -> float:
 
     On a precise feed, one of its many fixes is too little to show that.
     """
-    is_leaving = reading and reading.urgency < _LEAVING_URGENCY and reading.coarseness == 1
+    is_leaving = reading and reading.urgency < _LEAVING_URGENCY and reading.has_phone
     if level >= Level.WARNING and is_leaving and lasted_s >= _HEARD_AFTER_S:
         return 0.0
     return _HOLD_S[level]
 
 
-def supported_level(
-    reading: Reading, hazard: Hazard, current: Level, told: Told, now_s: float
-) -> Level:
+def supported_level(reading: Reading, hazard: Hazard, current: Level) -> Level:
     """The highest level that this reading gives a reason for."""
-    clearance_m, scale = reading.clearance_m, reading.coarseness
-    keep_within_m, deeper_by_m = scale * _KEEP_WITHIN_M, scale * _DEEPER_BY_M
-    is_settled = now_s - told.first_s >= _SETTLED_AFTER_S
-    is_lingering = is_settled and reading.advance_m < scale * _REAL_ADVANCE_M
+    clearance_m, keep_within_m = reading.clearance_m, reading.noise_scale * _KEEP_WITHIN_M
     if clearance_m <= 0 or reading.passed_through:
-        is_deeper = clearance_m <= max(told.deepest_m, -2 * deeper_by_m) - deeper_by_m
-        if not is_lingering or current >= Level.WARNING or is_deeper or told.deepest_m > 0:
-            return Level.DANGER
-    needed = _KEEP_SHARE if current >= Level.WARNING else 1.0
-    if reading.urgency >= needed and not is_lingering:
+        return Level.DANGER
+    if reading.urgency >= (_KEEP_SHARE if current >= Level.WARNING else 1.0):
         is_at_edge = current is Level.DANGER and clearance_m <= keep_within_m
         return Level.DANGER if is_at_edge else Level.WARNING
     if reading.growth_m and clearance_m <= reading.growth_m:

@@ -1,16 +1,25 @@
 """A spatial index that pairs each device with the hazards it might meet."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 import shapely
 
+from banksman.core.device import Device
+from banksman.core.site.hazards import Hazard
 from banksman.core.site.zones import Zones
-from banksman.core.tracking.fixes import Kind
-from banksman.core.tracking.forecasts import MOVING_MPS, PROJECT_FOR_S, Box, TrackForecast
+from banksman.core.tracking.fixes import Fix, Kind
+from banksman.core.tracking.forecasts import (
+    MOVING_MPS,
+    PROJECT_FOR_S,
+    Box,
+    ForecastMaker,
+    TrackForecast,
+)
+from banksman.core.tracking.tracks import Step
 
 _CELL_M = 100.0
 # A machine that falls silent while moving could be anywhere within this of its last fix.
@@ -58,9 +67,9 @@ class _Grid:
 
 
 class Proximity:
-    def __init__(self, zones: Zones, forecasts: dict[int, TrackForecast]) -> None:
+    def __init__(self, zones: Zones, devices: Mapping[int, Device]) -> None:
         self._hazards = zones.hazards
-        self._forecasts = forecasts
+        self._devices = devices
         self._fixed = [zone for zone, hazard in enumerate(self._hazards) if hazard.carrier is None]
         self._fixed_boxes = {
             zone: _grown(self._hazards[zone].core.bounds, self._hazards[zone].outer_radius_m)
@@ -75,8 +84,8 @@ class Proximity:
         self._off_duty: set[int] = set()
         self._subjects, self._carried_zones = _Grid(), _Grid()
         self._carried_boxes: dict[int, tuple[TrackForecast, Box, Box]] = {}
-        for forecast in forecasts.values():
-            self.place_hazards(forecast)
+        # By machine: where it may have been left, while its operator's phone is elsewhere.
+        self._left_at: dict[int, tuple[Fix, TrackForecast]] = {}
 
     def place_subject(self, forecast: TrackForecast) -> None:
         self._subjects.place(forecast.device, _cells(forecast.box))
@@ -103,9 +112,17 @@ class Proximity:
             self._carried_boxes[zone] = forecast, box, silent_box
             self._carried_zones.place(zone, _cells(silent_box))
 
+    def place_where_left(self, machine: int, fix: Fix | None, maker: ForecastMaker) -> None:
+        if fix is None:
+            self._left_at.pop(machine, None)
+        elif machine not in self._left_at or self._left_at[machine][0] is not fix:
+            still = fix._replace(device=machine, speed_mps=0.0)
+            step = Step(still, self._devices[machine].profile, 0.0, 0j, fix.time_s)
+            self._left_at[machine] = fix, maker.standing(step)
+
     def pairs(self, forecast: TrackForecast, now_s: float, is_fresh: bool) -> Iterator[Pair]:
         """The hazards near a device and, for a machine's fix, the devices near its hazards."""
-        device, kind, box = forecast.device, forecast.step.kind, forecast.box
+        device, kind, box = forecast.device, forecast.step.profile.kind, forecast.box
         prompt = forecast if is_fresh else None
         time_s = forecast.time_s if is_fresh else max(now_s, forecast.time_s)
         cells = _cells(box)
@@ -114,12 +131,16 @@ class Proximity:
                 yield Pair(zone, forecast, None, time_s, now_s, prompt)
         if not self._carried:
             return
+        left = self._left_nearer(forecast) if self._left_at else {}
+        for zone, carrier in left.items():
+            yield Pair(zone, forecast, carrier, time_s, now_s, prompt)
         for zone in self._carried_zones.within(cells):
             carrier, heard_box, silent_box = self._carried_boxes[zone]
             is_silent = time_s - carrier.time_s > PROJECT_FOR_S
             if (
                 _overlap(box, silent_box if is_silent else heard_box)
-                and carrier is not forecast
+                and carrier.device != device
+                and zone not in left
                 and self._applies(zone, kind)
             ):
                 yield Pair(zone, forecast, carrier, max(time_s, carrier.time_s), now_s, prompt)
@@ -130,14 +151,34 @@ class Proximity:
         for zone in self._carried[carrier.device]:
             _, box, _ = self._carried_boxes[zone]
             for device in self._subjects.within(_cells(box)):
-                subject = self._forecasts[device]
+                subject = self._devices[device].forecast
                 if (
-                    _overlap(subject.box, box)
+                    subject
+                    and _overlap(subject.box, box)
                     and subject is not carrier
-                    and self._applies(zone, subject.step.kind)
+                    and not (self._left_at and zone in self._left_nearer(subject))
+                    and self._applies(zone, subject.step.profile.kind)
                 ):
                     time_s = max(subject.time_s, carrier.time_s)
                     yield Pair(zone, subject, carrier, time_s, now_s, carrier)
+
+    def _left_nearer(self, subject: TrackForecast) -> dict[int, TrackForecast]:
+        """Of a machine's two possible places, someone is judged against the more dangerous."""
+        nearer = {}
+        for machine, (_, left) in self._left_at.items():
+            moving = self._devices[machine].forecast
+            for zone in self._carried.get(machine, ()) if machine != subject.device else ():
+                hazard = self._hazards[zone]
+                if (
+                    _overlap(subject.box, _grown(left.box, hazard.outer_radius_m))
+                    and self._applies(zone, subject.step.profile.kind)
+                    and (
+                        moving is None
+                        or _nearness(subject, left, hazard) < _nearness(subject, moving, hazard)
+                    )
+                ):
+                    nearer[zone] = left
+        return nearer
 
     def _applies(self, zone: int, kind: Kind) -> bool:
         return zone not in self._off_duty and self._hazards[zone].concerns(kind)
@@ -151,6 +192,12 @@ class Proximity:
             for zone in sorted(self._fixed[found] for found in self._tree.query(area))
             if area.distance(self._hazards[zone].core) <= self._hazards[zone].outer_radius_m
         ]
+
+
+def _nearness(subject: TrackForecast, carrier: TrackForecast, hazard: Hazard) -> tuple[bool, float]:
+    """Least for a zone that the subject is in already, and then for the closest approach."""
+    gaps_m = [abs(a - b) for a, b in zip(subject.best_path, carrier.best_path, strict=True)]
+    return gaps_m[0] > hazard.radius_m, min(gaps_m)
 
 
 def _cells(box: Box) -> tuple[Cell, ...]:

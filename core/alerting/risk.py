@@ -2,12 +2,12 @@
 
 import cmath
 import math
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from banksman.core.device import Device
 from banksman.core.tracking.forecaster import Forecaster
 from banksman.core.tracking.forecasts import TrackForecast
 
@@ -47,7 +47,9 @@ def angular_factor(step: complex, towards_hazard: complex) -> float:
 class RiskFactors:
     """μ for each worker and horizon, in metres."""
 
-    def __init__(self, settings: RiskSettings, forecaster: Forecaster) -> None:
+    def __init__(
+        self, settings: RiskSettings, forecaster: Forecaster, devices: Mapping[int, Device]
+    ) -> None:
         self._settings = settings
         self._step_s = forecaster.step_s
         self._horizons = forecaster.horizon_steps
@@ -55,18 +57,17 @@ class RiskFactors:
             settings.constant_m if settings.weighting == "constant" else ()
         )
         self.learns = settings.weighting != "constant"
-        self._mu: dict[int, Margins] = {}
-        self._forecasts: dict[int, deque[tuple[float, list[complex]]]] = {}
+        self._devices = devices
 
     def mu(self, device: int) -> Margins:
-        return self._mu.get(device, self._initial)
+        return self._devices[device].risk_factor_m or self._initial
 
     def restore(self, device: int, mu: Sequence[float]) -> None:
-        self._mu[device] = self._fitted(mu)
+        self._devices[device].risk_factor_m = self._fitted(mu)
 
     def remember(self, forecast: TrackForecast) -> None:
         """Keep a forecast until the last time that it speaks of."""
-        made = self._forecasts.setdefault(forecast.device, deque())
+        made = self._devices[forecast.device].past_forecasts
         made.append((forecast.time_s, forecast.best_path))
         while forecast.time_s - made[0][0] > (self._horizons + 0.5) * self._step_s:
             made.popleft()
@@ -74,7 +75,7 @@ class RiskFactors:
     def forecasts_of(self, forecast: TrackForecast) -> list[complex | None]:
         """Where the worker was expected to be at this fix, by the forecast at each horizon."""
         expected: list[complex | None] = [None] * self._horizons
-        for made_s, path in self._forecasts.get(forecast.device, ()):
+        for made_s, path in self._devices[forecast.device].past_forecasts:
             steps = (forecast.time_s - made_s) / self._step_s
             horizon = round(steps)
             if 1 <= horizon <= self._horizons:
@@ -98,7 +99,7 @@ class RiskFactors:
             weight = 1.0
         m = tuple([0.0 if d1 < actual_m else d1 - actual_m for d1 in forecast_m])
         k = tuple([alpha * each for each in m])
-        self._mu[device] = mu = tuple(
+        self._devices[device].risk_factor_m = mu = tuple(
             [
                 old if math.isnan(new) else min(old + weight * (new - old), settings.cap_m)
                 for old, new in zip(self.mu(device), k, strict=True)

@@ -1,92 +1,126 @@
 """What a supervisor is asked to acknowledge. Many things of one kind at once are one incident."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from banksman.core.alerting.alerts import Event
 from banksman.core.alerting.policy import Level
+from banksman.core.inputs import Acknowledgement
 from banksman.core.operations.shifts import ShiftEvent
 
-IncidentKind = Literal["danger", "lost_signal", "sos"]
+IncidentKind = Literal["danger", "last_seen_in_danger", "lost_signal", "sos"]
 
-_LOST_TOGETHER_WITHIN_S = 60.0
-# A hazard that is entered again within this is the same problem, still going on.
-_SAME_DANGER_WITHIN_S = 900.0
+# An incident that nobody has acknowledged takes in more of its kind that follow within this.
+_JOINS_WITHIN_S = {"danger": 900.0, "last_seen_in_danger": 60.0, "lost_signal": 60.0}
+_SILENCES = ("last_seen_in_danger", "lost_signal")
+# Times are stored to the millisecond.
+_ROUNDING_S = 0.001
 
 
-@dataclass(eq=False)
+class Entry(NamedTuple):
+    """When a device last joined an incident, and through which alert."""
+
+    time_s: float
+    alert: str | None = None
+
+
+@dataclass(eq=False, kw_only=True)
 class Incident:
     id: str
     kind: IncidentKind
     started_s: float
     hazard: int | None = None
-    devices: list[int] = field(default_factory=list)
+    first_alert: str | None = None
+    entries: dict[int, Entry] = field(default_factory=dict)  # by device
     # Those who are still in danger, or still lost.
     ongoing: set[int] = field(default_factory=set)
     latest_s: float = -math.inf
-    first_alert: str | None = None
 
 
 class Incidents:
-    def __init__(self) -> None:
-        self._danger: dict[int, Incident] = {}
-        self._lost: list[Incident] = []
+    def __init__(self, site_id: int) -> None:
+        self._site_id = site_id
+        self._joinable: dict[tuple[IncidentKind, int | None], Incident] = {}
+        self._silences: dict[Incident, None] = {}
         self._changed: dict[Incident, None] = {}
 
     def restore(self, incident: Incident) -> None:
-        if incident.hazard is not None:
-            self._danger[incident.hazard] = incident
-        else:
-            self._lost.append(incident)
-
-    @property
-    def has_changes(self) -> bool:
-        return bool(self._changed)
+        """Oldest first, and only those that nobody has acknowledged."""
+        self._joinable[incident.kind, incident.hazard] = incident
+        if incident.kind in _SILENCES and incident.ongoing:
+            self._silences[incident] = None
 
     def take_changed(self) -> list[Incident]:
         changed, self._changed = list(self._changed), {}
         return changed
 
-    def observe_alerts(self, events: Iterable[Event]) -> None:
-        for event in events:
-            hazard, incident = event.hazard.id, self._danger.get(event.hazard.id)
-            if event.heard is Level.DANGER and event.heard_before is not Level.DANGER:
-                if incident is None or event.time_s - incident.latest_s > _SAME_DANGER_WITHIN_S:
-                    if incident:
-                        incident.ongoing.clear()
-                        self._changed[incident] = None
-                    name = f"{event.alert_id}-{round(event.time_s)}"
-                    incident = Incident(
-                        name, "danger", event.time_s, hazard, first_alert=event.alert_id
-                    )
-                    self._danger[hazard] = incident
-                self._join(incident, event.device, event.time_s)
-            elif incident and event.heard is not Level.DANGER:
+    def observe_alert(self, event: Event) -> None:
+        hazard, entry = event.hazard.id, Entry(event.time_s, event.alert_id)
+        if event.heard is event.heard_before:
+            return
+        if event.heard is Level.DANGER:
+            self._join("danger", hazard, event.device, entry)
+        elif event.heard_before is Level.DANGER:
+            if incident := self._joinable.get(("danger", hazard)):
                 self._leave(incident, event.device)
+            if event.ending == "silence":
+                self._join("last_seen_in_danger", hazard, event.device, entry)
 
-    def observe_shifts(self, events: Iterable[ShiftEvent]) -> None:
-        for device, time_s, change in events:
-            if change == "lost":
-                if not self._lost or time_s - self._lost[-1].latest_s > _LOST_TOGETHER_WITHIN_S:
-                    self._lost.append(
-                        Incident(f"{device}-{round(time_s * 1000)}", "lost_signal", time_s)
-                    )
-                self._join(self._lost[-1], device, time_s)
-            elif change != "started":
-                for incident in self._lost:
+    def observe_shift(self, event: ShiftEvent) -> None:
+        device, time_s, change = event
+        own = [each for each in self._silences if device in each.ongoing]
+        if change == "lost" and not own:
+            self._join("lost_signal", None, device, Entry(time_s))
+        elif change not in ("lost", "started"):
+            for incident in own:
+                if change != "found" or incident.kind == "lost_signal":
                     self._leave(incident, device)
-                self._lost = [incident for incident in self._lost if incident.ongoing]
 
-    def _join(self, incident: Incident, device: int, time_s: float) -> None:
-        if device not in incident.devices:
-            incident.devices.append(device)
+    def acknowledge(self, signed: Acknowledgement, devices: Container[int]) -> None:
+        """Close the record. Whoever joined it unseen by the supervisor gets a new one."""
+        known = [*self._joinable.values(), *self._silences]
+        incident = next((each for each in known if each.id == signed.incident), None)
+        if incident is None:
+            return
+        self._silences.pop(incident, None)
+        self._changed.pop(incident, None)
+        if self._joinable.get((incident.kind, incident.hazard)) is incident:
+            del self._joinable[incident.kind, incident.hazard]
+        for device, entry in sorted(incident.entries.items(), key=lambda item: item[1].time_s):
+            is_unseen = device not in signed.devices or entry.time_s > signed.latest_s + _ROUNDING_S
+            if is_unseen and device in devices:
+                # Its id must differ from that of the closed record.
+                entry = entry._replace(time_s=max(entry.time_s, incident.started_s + _ROUNDING_S))
+                joined = self._join(incident.kind, incident.hazard, device, entry)
+                if device not in incident.ongoing:
+                    self._leave(joined, device)
+
+    def _join(self, kind: IncidentKind, hazard: int | None, device: int, entry: Entry) -> Incident:
+        incident = self._joinable.get((kind, hazard))
+        if incident is None or entry.time_s - incident.latest_s > _JOINS_WITHIN_S[kind]:
+            for each in list(incident.ongoing) if incident and kind == "danger" else ():
+                self._leave(self._joinable[kind, hazard], each)
+            # It names no device, so that it can outlive the erasure of any of them.
+            place = self._site_id if hazard is None else hazard
+            incident = self._joinable[kind, hazard] = Incident(
+                id=f"{round(entry.time_s * 1000)}-{kind.replace('_', '-')}-{place}",
+                kind=kind,
+                started_s=entry.time_s,
+                hazard=hazard,
+                first_alert=entry.alert,
+            )
+        incident.entries[device], incident.latest_s = entry, entry.time_s
         incident.ongoing.add(device)
-        incident.latest_s = time_s
         self._changed[incident] = None
+        if kind in _SILENCES:
+            self._silences[incident] = None
+        return incident
 
     def _leave(self, incident: Incident, device: int) -> None:
         if device in incident.ongoing:
             incident.ongoing.remove(device)
             self._changed[incident] = None
+        if not incident.ongoing:
+            self._silences.pop(incident, None)

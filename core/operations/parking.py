@@ -1,52 +1,36 @@
-"""Machines that their operators have left."""
+"""Machines that their operators have left, and the evidence that a machine stands."""
 
-import math
-from collections.abc import Mapping
+from banksman.core.device import Machine, MachineView, Plant, is_parked
+from banksman.core.operations.contact import STILL_COVERED_FOR_S
+from banksman.core.tracking.fixes import LIVE_FOR_S, Fix
 
-from banksman.core.tracking.forecasts import TrackForecast
-
-# GPS drift alone seldom gives a speed this high, or a distance this long.
-_STARTING_MPS = 1.0
-_GONE_M = 15.0
-_ARMED_FOR_S = 60.0
-# Fixes from the operator's phone can still be on their way when the machine is left.
-_SETTLE_S = 3.0
+# GPS drift alone seldom goes this far.
+_DRIVEN_OFF_M = 15.0
 
 
-class Parking:
-    def __init__(self) -> None:
-        self.driven_off: list[int] = []
-        self._since_s: dict[int, float] = {}
-        self._spots: dict[int, complex] = {}
-        self._stirred_s: dict[int, float] = {}
+def has_driven_off(plant: Plant, fix: Fix) -> bool:
+    if plant.parked_since_s is None:
+        return False
+    if plant.parked_at is None:
+        plant.parked_at = fix.position
+    return abs(fix.position - plant.parked_at) > _DRIVEN_OFF_M
 
-    def configure(
-        self, since_s: Mapping[int, float], forecasts: Mapping[int, TrackForecast]
-    ) -> None:
-        self._spots = {
-            m: spot for m, spot in self._spots.items() if since_s.get(m) == self._since_s.get(m)
-        }
-        self._since_s = dict(since_s)
-        for device, forecast in forecasts.items():
-            forecast.is_pinned = device in since_s
-            forecast.is_idle &= forecast.is_pinned
 
-    def observe(self, forecast: TrackForecast) -> None:
-        """A parked machine re-arms at its first stir, and for good once it has driven off."""
-        machine = forecast.device
-        since_s = self._since_s.get(machine)
-        if since_s is None:
-            return
-        forecast.is_pinned = True
-        if forecast.time_s < since_s + _SETTLE_S:
-            return
-        here = forecast.best_path[0]
-        if abs(here - self._spots.setdefault(machine, here)) > _GONE_M:
-            del self._since_s[machine], self._spots[machine]
-            self.driven_off.append(machine)
-            forecast.is_pinned = False
-            return
-        if forecast.speed_mps >= _STARTING_MPS or forecast.step.fix.speed_mps >= _STARTING_MPS:
-            self._stirred_s[machine] = forecast.time_s
-        is_still = forecast.time_s - self._stirred_s.get(machine, -math.inf) > _ARMED_FOR_S
-        forecast.is_idle = forecast.is_pinned = is_still
+def watch(machine: Machine, now_s: float) -> None:
+    """Note that the machine has just given a fix, or a heartbeat that vouches for its last one."""
+    fix, plant, motion = machine.fix, machine.plant, machine.motion
+    assert fix
+    is_still_browser = machine.profile.grade == "phone" and not motion.surely_moves
+    stands_for_s = STILL_COVERED_FOR_S if is_still_browser else LIVE_FOR_S
+    plant.watched_until_s = min(now_s + LIVE_FOR_S, fix.time_s + stands_for_s)
+
+
+def view_of(machine: Machine) -> MachineView:
+    plant, motion = machine.plant, machine.motion
+    return MachineView(
+        velocity=motion.velocity if motion.surely_moves else 0j,
+        may_move_until_s=motion.may_move_until_s,
+        watched_until_s=plant.watched_until_s,
+        is_parked=is_parked(machine),
+        left_at=plant.left_at,
+    )

@@ -64,18 +64,20 @@ class HazardSpec(ZoneOptions, kw_only=True):
         frame: SiteFrame,
         carrier: int | None = None,
         zone: tzinfo | None = None,
+        version: int = 1,
     ) -> Hazard:
         """With no time zone to read a schedule in, the hazard is always in force."""
         return Hazard(
-            hazard_id,
-            self.name,
-            in_metres(self.geometry, frame) if self.geometry else shapely.Point(0, 0),
-            self.radius_m or 0.0,
-            self.buffer_m or 0.0,
-            self.applies_to,
-            self.sensitivity,
-            carrier,
-            Schedule(self.schedule, zone) if self.schedule and zone else None,
+            id=hazard_id,
+            name=self.name,
+            core=in_metres(self.geometry, frame) if self.geometry else shapely.Point(0, 0),
+            radius_m=self.radius_m or 0.0,
+            buffer_m=self.buffer_m or 0.0,
+            applies_to=self.applies_to,
+            sensitivity=self.sensitivity,
+            carrier=carrier,
+            schedule=Schedule(self.schedule, zone) if self.schedule and zone else None,
+            version=version,
         )
 
 

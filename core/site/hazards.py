@@ -36,6 +36,7 @@ class Hazard:
     sensitivity: Sensitivity = "normal"
     carrier: int | None = None
     schedule: Schedule | None = None
+    version: int = 1
 
     @property
     def outer_radius_m(self) -> float:

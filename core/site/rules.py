@@ -1,8 +1,7 @@
-"""What a site says about ordinary work, so that it sets nothing off."""
+"""A site's areas, permits and settings at one time."""
 
-import math
-from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import shapely
@@ -21,32 +20,22 @@ class Area(NamedTuple):
         return bool(shapely.contains_xy(self.shape, point.real, point.imag))
 
 
-class Ride(NamedTuple):
-    machine: int
-    left_s: float = math.inf
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SiteRules:
-    """Positions are in site metres; the numbers are device and hazard ids."""
+    """Positions are in site metres."""
 
+    site_id: int = 0
     boundary: shapely.Geometry | None = None
     areas: Sequence[Area] = ()
-    rides: Mapping[int, Ride] = field(default_factory=dict)
-    # (worker, hazard). A crew's pairing with a machine is a permit for the hazard that it carries.
+    # (device, hazard). A machine's crew has a permit for the hazard that it carries.
     permits: Set[tuple[int, int]] = frozenset()
-    parked_since_s: Mapping[int, float] = field(default_factory=dict)
-    # When each worker last ended a shift or began a pause.
-    signed_off_s: Mapping[int, float] = field(default_factory=dict)
-    # Tracks that a camera or scanner numbers as they come. Their silence means that they have left.
-    anonymous: Set[int] = frozenset()
+    is_trial: bool = False
+    lost_after_s: float = 120.0
+    longest_shift_s: float = 14 * 3600.0
 
     @property
     def obstacles(self) -> list[shapely.Geometry]:
         return [area.shape for area in self.areas if area.kind == "obstacle"]
-
-    def is_aboard(self, device: int, time_s: float) -> bool:
-        return device in self.rides and time_s < self.rides[device].left_s
 
     def __post_init__(self) -> None:
         shapely.prepare([self.boundary, *(area.shape for area in self.areas)])

@@ -13,6 +13,8 @@ Kind = Literal["worker", "machine"]
 
 # Only a fix this fresh, by its corrected time, can ring a phone.
 LIVE_FOR_S = 5.0
+# A fix that is less accurate is still judged, but too often misses an entry to be counted on.
+GOOD_ACCURACY_M = 20.0
 # What a fix in x and y is taken to have if it does not say: a good UWB tag's.
 FEED_ACCURACY_M = 0.15
 # Android states accuracy as a 68% radius, which is 1.5 standard deviations along one axis.
@@ -37,11 +39,6 @@ class Fix(NamedTuple):
     @property
     def instant(self) -> tuple[float, float]:
         return self.received_s, self.time_s
-
-    @property
-    def coarseness(self) -> float:
-        """1 for a phone. Allowances made for GPS noise shrink by this for a precise feed."""
-        return max(self.accuracy_m, FEED_ACCURACY_M) if self.accuracy_m < 1 else 1.0
 
 
 # The columns that `project_fixes` takes.

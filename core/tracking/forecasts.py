@@ -1,9 +1,9 @@
 """What is expected of a device after each live fix, and that expectation seen at a later time."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from banksman.core.geometry.arrays import Floats, Points
 from banksman.core.tracking.dead_reckoning import forecast_any_age, recent_velocity
@@ -30,8 +30,7 @@ BEST = 0
 Box = tuple[float, float, float, float]
 
 
-@dataclass(slots=True, eq=False)
-class TrackForecast:
+class TrackForecast(Struct, eq=False, kw_only=True, gc=False):
     step: Step
     device: int
     time_s: float
@@ -43,8 +42,7 @@ class TrackForecast:
     position_variance_m2: float
     final_variance_m2: float  # how uncertain the far end of the forecast is
     box: Box  # west, south, east and north of all that the forecast could reach
-    is_pinned: bool = False  # a machine that was left here, so its silence means nothing
-    is_idle: bool = False  # and its own tracker shows that it still stands
+    noise_scale: float  # the share of the allowances for GPS noise that its fix needs
 
     def position_at(self, time_s: float) -> complex:
         """Where the device was at a time close to its fix, whatever the forecaster thinks."""
@@ -93,6 +91,13 @@ class ForecastMaker:
         )
         return [_forecast(*row) for row in rows]
 
+    def standing(self, step: Step) -> TrackForecast:
+        """The forecast for something that will stay where its fix is."""
+        paths, here = self.forecaster.path_count, step.fix.position
+        curve = np.zeros((3, 1 + paths, 1 + self.forecaster.horizon_steps), complex)
+        curve[POSITION] = here
+        return _forecast(step, curve, np.full(paths, 1 / paths), [here] * curve.shape[2], 0j, 0.0)
+
     def seen_later(self, curves: Points, lags_s: list[float]) -> Points:
         """Each curve as it runs on from `lag_s` after its fix."""
         held = len(self._shifts) - 1
@@ -136,15 +141,16 @@ def _forecast(
         min(max(north) + pad_m, here.imag + _MAX_REACH_M),
     )
     return TrackForecast(
-        step,
-        fix.device,
-        fix.time_s,
-        curve,
-        weights,
-        best_path,
-        velocity,
-        speed_mps,
-        position_variance_m2,
-        final_variance_m2,
-        box,
+        step=step,
+        device=fix.device,
+        time_s=fix.time_s,
+        curve=curve,
+        weights=weights,
+        best_path=best_path,
+        velocity=velocity,
+        speed_mps=speed_mps,
+        position_variance_m2=position_variance_m2,
+        final_variance_m2=final_variance_m2,
+        box=box,
+        noise_scale=step.profile.noise_scale(accuracy_m),
     )

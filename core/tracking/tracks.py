@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from banksman.core.geometry.arrays import Points
-from banksman.core.tracking.fixes import LIVE_FOR_S, Fix, Kind
+from banksman.core.site.devices import DeviceProfile
+from banksman.core.tracking.fixes import LIVE_FOR_S, Fix
 from banksman.core.tracking.forecaster import Forecaster, Histories
 
 MAX_ACCURACY_M = 50.0
@@ -23,6 +24,7 @@ _MIN_FLOOR_SPACING_STEPS = 0.25
 # Of a faster feed, about ten fixes a second are evaluated: the rest would say nothing new.
 _DENSE_WITHIN_S = 0.09
 _DENSE_WITHIN_M = 0.5
+_SAME_PLACE_M = 2.0
 _TIME, _POSITION, _SPEED, _HEADING = range(4)
 
 
@@ -30,19 +32,21 @@ class FixStatus(Enum):
     """What a fix turned out to be."""
 
     LIVE = auto()
-    HEARTBEAT = auto()  # or a repeat of the latest fix: the device is there, with nothing new
+    HEARTBEAT = auto()  # or a repeat: the device is there, with nothing new
     LATE = auto()
     FROM_THE_FUTURE = auto()
     POOR = auto()
     JUMP = auto()
     OFF_SITE = auto()
+    OUTDONE = auto()  # a machine's, whose operator's phone places it better
+    IGNORED = auto()  # its device has paused, ended its shift, or been retired
 
 
 class Step(NamedTuple):
     """A live fix, with the step that led to it."""
 
     fix: Fix
-    kind: Kind
+    profile: DeviceProfile
     interval_s: float
     velocity: complex
     since_s: float  # when this unbroken stretch of the track began
@@ -51,8 +55,8 @@ class Step(NamedTuple):
 class Track:
     """The last fixes of one device, in a window long enough for the forecaster."""
 
-    def __init__(self, kind: Kind, forecaster: Forecaster, thins: bool = False) -> None:
-        self.kind = kind
+    def __init__(self, profile: DeviceProfile, forecaster: Forecaster, thins: bool = False) -> None:
+        self.profile = profile
         self.latest: Fix | None = None
         self._thins = thins and forecaster.is_for_floors
         spacing = _MIN_FLOOR_SPACING_STEPS if forecaster.is_for_floors else _MIN_SPACING_STEPS
@@ -76,7 +80,7 @@ class Track:
             return FixStatus.OFF_SITE if age_s <= LIVE_FOR_S else FixStatus.LATE
         latest = self.latest
         if latest is not None and fix.time_s <= latest.time_s:
-            return FixStatus.HEARTBEAT if fix.time_s == latest.time_s else FixStatus.LATE
+            return FixStatus.HEARTBEAT if self._has_seen(fix) else FixStatus.LATE
         if self._thins and latest is not None and age_s <= LIVE_FOR_S and _is_dense(fix, latest):
             return FixStatus.HEARTBEAT
         if latest is None or fix.time_s - latest.time_s > BREAK_AFTER_S:
@@ -88,14 +92,32 @@ class Track:
         self._suspect = None
         return FixStatus.LIVE if age_s <= LIVE_FOR_S else FixStatus.LATE
 
+    def force(self, fix: Fix) -> FixStatus:
+        """Add a live fix that is known to be good, even if the track must start afresh from it."""
+        latest = self.latest
+        is_next = latest and 0 < fix.time_s - latest.time_s <= BREAK_AFTER_S
+        if latest and is_next and self._follows(fix, latest):
+            self._append(fix, latest)
+        else:
+            self._restart(fix)
+        self._suspect = None
+        return FixStatus.LIVE
+
     def step(self, fix: Fix) -> Step:
-        return Step(fix, self.kind, self._interval_s, self._velocity, self._since_s)
+        return Step(fix, self.profile, self._interval_s, self._velocity, self._since_s)
+
+    def _has_seen(self, fix: Fix) -> bool:
+        """An old time at a new place is no repeat: the device's clock may have stepped back."""
+        is_same_time = self.window[:, _TIME] == fix.time_s
+        return bool(
+            (abs(self.window[is_same_time, _POSITION] - fix.position) < _SAME_PLACE_M).any()
+        )
 
     def _follows(self, fix: Fix, latest: Fix) -> bool:
         interval_s = fix.time_s - latest.time_s
         off_course_m = abs(fix.position - latest.position - self._velocity * interval_s)
         leeway_mps = _JUMP_M_PER_S if self._interval_s else _MAX_SPEED_MPS
-        allowed_m = _JUMP_M * fix.coarseness + leeway_mps * interval_s
+        allowed_m = _JUMP_M * self.profile.noise_scale(fix.accuracy_m) + leeway_mps * interval_s
         # Stopping dead is always believable, whatever the step before suggested.
         return min(off_course_m, abs(fix.position - latest.position)) <= allowed_m
 
@@ -153,7 +175,7 @@ def resample(windows: Points, steps: list[Step], forecaster: Forecaster) -> Hist
     positions = later[..., _POSITION]
     accuracy_m, known_s, interval_s, is_machine = np.array(
         [
-            (s.fix.accuracy_m, s.fix.time_s - s.since_s, s.interval_s, s.kind == "machine")
+            (s.fix.accuracy_m, s.fix.time_s - s.since_s, s.interval_s, s.profile.kind == "machine")
             for s in steps
         ]
     ).T

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from banksman.core.geometry.arrays import Flags, Floats, Integers, to_xy
-from banksman.core.operations.presence import LOST_AFTER_S
+from banksman.core.operations.contact import LOST_AFTER_S
 from banksman.core.recording import Recording
 from banksman.core.site.hazards import Hazard
 from banksman.ml.evaluation.scoring.episode_scorer import PairKey

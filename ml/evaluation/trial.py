@@ -9,8 +9,7 @@ import numpy as np
 
 from banksman.core.alerting.risk import RiskSettings, RiskStep
 from banksman.core.geometry.arrays import Floats
-from banksman.core.monitor import Engine
-from banksman.core.playback import Progress, play
+from banksman.core.playback import Progress, monitor_for, play
 from banksman.core.recording import Recording
 from banksman.core.site.hazards import Sensitivity
 from banksman.core.tracking.whereabouts import Whereabouts
@@ -84,9 +83,7 @@ def run_trial(
     for place in places:
         recording = place.recording
         hazards = [replace(h, sensitivity=sensitivity or h.sensitivity) for h in recording.hazards]
-        engine = Engine(
-            forecaster.placed(recording.frame), recording.kinds, hazards, risk, recording.rules
-        )
+        monitor = monitor_for(forecaster, replace(recording, hazards=hazards), risk)
         scorers: list[ForecastScorer | EpisodeScorer] = [
             ForecastScorer(ledgers[FIXES], forecaster),
             EpisodeScorer(ledgers[FIXES]),
@@ -94,15 +91,15 @@ def run_trial(
         if ledger := ledgers.get(TRUE_POSITIONS):
             scorers.append(ForecastScorer(ledger, forecaster, place.whereabouts(TRUE_POSITIONS)))
             scorers.append(EpisodeScorer(ledger, place.true_visits))
-        for output in play(engine, recording, progress):
+        for output in play(monitor, recording, progress):
             for scorer in scorers:
-                scorer.observe(output, engine.zones)
-                scorer.settle(engine.now_s)
+                scorer.observe(output)
+                scorer.settle(monitor.now_s)
             on_risk_steps(output.risk_steps)
             mu_sum_m += np.sum([step.mu for step in output.risk_steps], axis=0)
             mu_count += len(output.risk_steps)
         for scorer in scorers:
-            scorer.finish(engine.now_s)
+            scorer.finish(monitor.now_s)
     return Trial(ledgers, mu_sum_m / max(mu_count, 1))
 
 

@@ -23,7 +23,9 @@ class CleanTrack(NamedTuple):
 
 
 def clean_tracks(recording: Recording) -> list[CleanTrack]:
-    tracks = {device: Track(kind, ConstantVelocity()) for device, kind in recording.kinds.items()}
+    tracks = {
+        device: Track(each, ConstantVelocity()) for device, each in recording.profiles.items()
+    }
     chunks = [np.empty((0, 5), complex)]
     for batch in recording.batches():
         rows = [

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from prometheus_client import Counter, Histogram
 
 from banksman.server.ingest.directory import Directory
-from banksman.server.messages import Note, OpenAlert, PlannedPath, Post, ReceivedFix, Verdict
+from banksman.server.messages import Note, PlannedPath, Post, ReceivedFix, Verdict
 from banksman.server.settings import WEB_THREADS
 from banksman.server.storage import exchange
 from banksman.server.storage.alerts import last_known_alerts
@@ -191,11 +191,9 @@ class Batcher:
             elif batch.id in verdicts or time.monotonic() > batch.deadline_s:
                 devices = {fix.device_id for each in batch.submissions for fix in each.for_engine}
                 known = last_known_alerts(connection, batch.site_id, devices)
-                batch.finish({device: _unevaluated(alerts) for device, alerts in known.items()})
+                batch.finish(
+                    {device: Verdict.unevaluated(alerts) for device, alerts in known.items()}
+                )
 
 
-def _unevaluated(alerts: list[OpenAlert]) -> Verdict:
-    return Verdict(False, "not_tracked", "engine_stalled", alerts)
-
-
-UNEVALUATED = _unevaluated([])
+UNEVALUATED = Verdict.unevaluated([])

@@ -25,6 +25,7 @@ class PostedFix(Position, kw_only=True):
     """Times are Unix seconds or RFC 3339. A negative accuracy, speed or bearing is unknown.
 
     The position is `lat` and `lon`, or `x` and `y` in site metres.
+    `round_trip_s` is how long the sender's last request took to be answered.
     """
 
     t: float | str
@@ -32,6 +33,7 @@ class PostedFix(Position, kw_only=True):
     speed: float | None = None
     bearing: float | None = None
     sent_at: float | str | None = None
+    round_trip_s: float | None = None
     battery_percent: float | None = None
 
 
@@ -54,6 +56,7 @@ class Upload:
     app: str
     observations: list[Observation] = field(default_factory=list)
     battery_percent: float | None = None
+    round_trip_s: float | None = None
     counts: Counter[str] = field(default_factory=Counter)
     is_sos: bool = False
     plans: Sequence[PlannedPath] = ()
@@ -70,6 +73,8 @@ class Upload:
             return error
         if fix.battery_percent is not None and 0 <= fix.battery_percent <= 100:
             self.battery_percent = fix.battery_percent
+        if fix.round_trip_s is not None and fix.round_trip_s >= 0:
+            self.round_trip_s = fix.round_trip_s
         return None
 
 

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 
 from haversine import Unit, haversine
 
+from banksman.core.operations.coverage import PAUSED
 from banksman.core.tracking.fixes import LIVE_FOR_S
 from banksman.server.ingest.backlog import Backlog
 from banksman.server.ingest.batcher import UNEVALUATED, Batcher, Submission
 from banksman.server.ingest.device_clock import DeviceClock, repair_s
 from banksman.server.ingest.parsing import Upload
-from banksman.server.messages import TRACKING_ONLY_APPS, Note, ReceivedFix, Verdict
+from banksman.server.messages import Muted, Note, ReceivedFix, Verdict
+from banksman.server.storage.actions import pauses_of
+from banksman.server.storage.database import Database
 from banksman.server.storage.fixes import Stamped
 from banksman.server.storage.late import LateSpan
 from banksman.server.storage.tokens import DeviceIdentity
@@ -28,7 +31,13 @@ _KEPT_BEYOND_SITE_M = 500.0
 _NOTE_EVERY_S = 20.0
 # A receiver with no fix says 0,0. The engine is told of a fix too poor to use.
 _NOWHERE_ACCURACY_M = 1e7
-_PAUSED = Verdict(True, "not_tracked", "paused", [])
+_PAUSED = Verdict(
+    evaluated=True,
+    coverage=PAUSED.state,
+    reason=PAUSED.reason,
+    alerts=[],
+    muted=[Muted(reason="paused", hazard_id=None, hazard=None, machine=None, role="subject")],
+)
 
 Uploads = Sequence[tuple[DeviceIdentity, Upload]]
 
@@ -41,23 +50,23 @@ class TooManyRequestsError(Exception):
 class _Sender:
     clock: DeviceClock = field(default_factory=DeviceClock)
     app: str = ""
+    may_be_delayed: bool = False
     noted_s: float = -math.inf
     second: int = 0
     requests: int = 0
 
 
 class Receiver:
-    def __init__(self, batcher: Batcher, backlog: Backlog) -> None:
+    def __init__(self, database: Database, batcher: Batcher) -> None:
+        self._database = database
         self._batcher = batcher
-        self._backlog = backlog
+        self._backlog = Backlog(database)
         self._senders: defaultdict[int, _Sender] = defaultdict(_Sender)
         self._gateways: defaultdict[int, _Sender] = defaultdict(_Sender)
 
     def receive(self, identity: DeviceIdentity, upload: Upload) -> Verdict:
         """With no observations, this is a heartbeat. Returns once all that is kept is stored."""
         [verdict] = self._receive(self._senders[identity.device_id], [(identity, upload)])
-        if upload.app in TRACKING_ONLY_APPS and verdict.coverage == "warnings_on":
-            return Verdict(verdict.evaluated, "tracked_only", None, verdict.alerts)
         return verdict
 
     def receive_many(self, gateway_id: int, uploads: Uploads) -> list[Verdict]:
@@ -73,7 +82,9 @@ class Receiver:
         # The fresh fixes go first, and each large backlog after them, by a way of its own.
         fresh, backlogs, verdicts = Submission([], [], [], [], []), [], {}
         for identity, upload in uploads:
-            stamped = _stamped(identity, upload, sender.clock, received_s)
+            stamped = self._outside_pauses(
+                identity, _stamped(identity, upload, sender.clock, received_s)
+            )
             history = _to_keep(identity, stamped, upload.counts)
             late = [each for each in history if received_s - (each[0].time_s or 0.0) > LIVE_FOR_S]
             is_paused = identity.paused_from_s <= received_s < identity.paused_until_s
@@ -91,7 +102,9 @@ class Receiver:
             fresh.for_engine.extend(_for_engine(identity, stamped, received_s))
             fresh.history.extend(history)
             fresh.notes.extend(
-                _notes(identity, upload, self._senders[identity.device_id], received_s)
+                _notes(
+                    identity, upload, self._senders[identity.device_id], sender.clock, received_s
+                )
             )
             fresh.plans.extend(upload.plans)
         if len(uploads) > 1:
@@ -102,11 +115,26 @@ class Receiver:
         devices = (identity.device_id for identity, _ in uploads)
         return [verdicts.get(each) or answered.get(each, UNEVALUATED) for each in devices]
 
+    def _outside_pauses(self, identity: DeviceIdentity, stamped: list[Stamped]) -> list[Stamped]:
+        if not (stamped and identity.paused_from_s):
+            return stamped
+        pauses = [(identity.paused_from_s, identity.paused_until_s)]
+        first_s, last_s = _span_s(stamped)
+        if first_s < identity.paused_from_s:
+            with self._database.reading() as connection:
+                pauses = pauses_of(connection, identity.device_id)
+        pauses = [(from_s, to_s) for from_s, to_s in pauses if from_s <= last_s and to_s > first_s]
+        return [
+            each
+            for each in stamped
+            if not any(from_s <= (each[0].time_s or 0.0) < to_s for from_s, to_s in pauses)
+        ]
+
 
 def _stamped(
     identity: DeviceIdentity, upload: Upload, clock: DeviceClock, received_s: float
 ) -> list[Stamped]:
-    """In order of corrected time, without those taken during a pause."""
+    """In order of corrected time."""
     if not upload.observations:
         return []
     timed = [
@@ -116,7 +144,10 @@ def _stamped(
     timed.sort(key=lambda pair: pair[0])
     sent_s = max((each.sent_s for _, each in timed if each.sent_s), default=None)
     offset_s = clock.observe(
-        received_s, timed[-1][0], sent_s and sent_s + repair_s(sent_s, received_s)
+        received_s,
+        timed[-1][0],
+        sent_s and sent_s + repair_s(sent_s, received_s),
+        upload.round_trip_s,
     )
     stamped = []
     for time_s, (own_s, x, y, accuracy_m, speed_mps, bearing_deg, _) in timed:
@@ -124,18 +155,17 @@ def _stamped(
             upload.counts["date_repaired"] += 1
         if not (x or y or identity.frame.is_floor):
             accuracy_m = _NOWHERE_ACCURACY_M
-        if not identity.paused_from_s <= time_s + offset_s < identity.paused_until_s:
-            fix = ReceivedFix(
-                identity.device_id,
-                received_s,
-                time_s + offset_s,
-                x,
-                y,
-                accuracy_m,
-                speed_mps,
-                bearing_deg,
-            )
-            stamped.append((fix, own_s))
+        fix = ReceivedFix(
+            device_id=identity.device_id,
+            received_s=received_s,
+            time_s=time_s + offset_s,
+            x=x,
+            y=y,
+            accuracy_m=accuracy_m,
+            speed_mps=speed_mps,
+            bearing_deg=bearing_deg,
+        )
+        stamped.append((fix, own_s))
     return stamped
 
 
@@ -168,11 +198,22 @@ def _for_engine(
     return useful[-_MOST_FOR_ENGINE:] or [stamped[-1][0]]
 
 
-def _notes(identity: DeviceIdentity, upload: Upload, sender: _Sender, now_s: float) -> list[Note]:
-    if not upload.counts and upload.app == sender.app and now_s < sender.noted_s + _NOTE_EVERY_S:
+def _notes(
+    identity: DeviceIdentity, upload: Upload, sender: _Sender, clock: DeviceClock, now_s: float
+) -> list[Note]:
+    """A doubt about the clock goes with every request, so that no restart can forget it."""
+    is_news = upload.counts or upload.app != sender.app or clock.may_be_delayed
+    if not (is_news or sender.may_be_delayed) and now_s < sender.noted_s + _NOTE_EVERY_S:
         return []
-    sender.app, sender.noted_s = upload.app, now_s
-    return [Note(identity.device_id, upload.app, upload.battery_percent, dict(upload.counts))]
+    sender.app, sender.noted_s, sender.may_be_delayed = upload.app, now_s, clock.may_be_delayed
+    note = Note(
+        device_id=identity.device_id,
+        app=upload.app,
+        battery_percent=upload.battery_percent,
+        counts=dict(upload.counts),
+        may_be_delayed=clock.may_be_delayed,
+    )
+    return [note]
 
 
 def _span_s(stamped: list[Stamped]) -> tuple[float, float]:

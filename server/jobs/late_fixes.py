@@ -1,8 +1,8 @@
-"""Works out the alerts in history that the live engine never saw. They ring no phone."""
+"""Works out the alerts in history that the live monitor never saw. They ring no phone."""
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -11,19 +11,21 @@ import sqlalchemy as sa
 from banksman.core.alerting.alerts import Event
 from banksman.core.alerting.policy import Level
 from banksman.core.geometry.arrays import Flags, Floats
-from banksman.core.monitor import Engine
-from banksman.core.playback import play
+from banksman.core.inputs import Action
+from banksman.core.playback import monitor_for, play
 from banksman.core.times import utc_moment
-from banksman.core.tracking.fixes import LIVE_FOR_S
+from banksman.core.tracking.fixes import LIVE_FOR_S, Fix
 from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer
 from banksman.ml.evaluation.scoring.forecast_scorer import ForecastScorer
 from banksman.ml.evaluation.scoring.ledger import Ledger
-from banksman.server.storage import alerts, attendance, fixes, late
+from banksman.server.storage import actions, alerts, attendance, fixes, late
 from banksman.server.storage.database import Database
 from banksman.server.storage.late import LateSpan
+from banksman.server.storage.lent_fixes import store_lent
 from banksman.server.storage.scores import HOUR_S, add_scores
 from banksman.server.storage.sites import get_site
 from banksman.server.worker.alert_rows import store_events
+from banksman.server.worker.history import recording_since
 from banksman.server.worker.layout import Layout, site_forecaster
 
 # A backlog is left until it has stopped growing, so that one approach is not cut in two.
@@ -74,27 +76,22 @@ def _joined(spans: dict[int, LateSpan]) -> Iterator[tuple[list[int], LateSpan]]:
 
 
 def _evaluate(database: Database, span: LateSpan, layouts: dict[int, Layout]) -> None:
+    start_s, end_s, sender = span.start_s - _LEAD_IN_S, span.end_s + _LEAD_OUT_S, span.device_id
     with database.reading() as connection:
-        # A hazard drawn since is left out: it may not have been there.
-        layout = Layout.load(
-            connection, span.site_id, layouts.get(span.site_id), utc_moment(span.end_s)
-        )
+        layout = Layout.load(connection, span.site_id, layouts.get(span.site_id), span.start_s)
         layouts[span.site_id] = layout
-        sender = span.device_id
-        involved = [
-            d
-            for d, kind in layout.kinds.items()
-            if sender in (None, d) or "machine" in (kind, layout.kinds.get(sender))
-        ]
-        rows = fixes.fixes_between(
-            connection, involved, span.start_s - _LEAD_IN_S, span.end_s + _LEAD_OUT_S
-        )
+        taken = actions.actions_bearing_on(connection, span.site_id, start_s, end_s)
+        own, involved = _parties(layout, taken, sender)
+        rows = fixes.fixes_between(connection, involved, start_s, end_s)
         is_new = _newly_late(rows, span)
         if not is_new.any():
             return
+        # A machine stays a hazard however long ago it was last seen.
+        standing = [fixes.last_fixes(connection, m, 0.0, start_s, 0.0) for m in layout.machine_ids]
+        played = np.concatenate([*standing, rows])
+        recording = recording_since(connection, layout, span.start_s, played, taken)
         forecaster = site_forecaster(connection, layout.site)
-    recording = layout.recording(rows)
-    engine = Engine(forecaster, recording.kinds, recording.hazards, rules=recording.rules)
+    monitor = monitor_for(forecaster, recording)
     ledger = Ledger(forecaster.horizon_steps, HOUR_S, by_device=False)
     first_s, last_s = rows[is_new, fixes.TIME][[0, -1]]
     ledger.counts_only = lambda device, time_s: (
@@ -102,13 +99,15 @@ def _evaluate(database: Database, span: LateSpan, layouts: dict[int, Layout]) ->
     )
     scorers = ForecastScorer(ledger, forecaster), EpisodeScorer(ledger)
     events: list[Event] = []
-    for output in play(engine, recording):
-        events += [e for e in output.events if sender in (None, e.device, e.hazard.carrier)]
+    lent: list[tuple[int, Fix]] = []
+    for output in play(monitor, recording):
+        events += [e for e in output.events if not own.isdisjoint((e.device, e.hazard.carrier))]
+        lent += output.lent
         for scorer in scorers:
-            scorer.observe(output, engine.zones)
-            scorer.settle(engine.now_s)
+            scorer.observe(output)
+            scorer.settle(monitor.now_s)
     for scorer in scorers:
-        scorer.finish(engine.now_s)
+        scorer.finish(monitor.now_s)
 
     workers = [device for device, kind in layout.kinds.items() if kind == "worker"]
     tracked = rows[is_new & np.isin(rows[:, fixes.DEVICE], workers)]
@@ -121,6 +120,7 @@ def _evaluate(database: Database, span: LateSpan, layouts: dict[int, Layout]) ->
             _not_yet_known(connection, span.site_id, events, first_s, last_s),
             is_late=True,
         )
+        store_lent(connection, lent, map(fixes.as_received, rows[is_new].tolist()))
         add_scores(
             connection,
             span.site_id,
@@ -130,6 +130,19 @@ def _evaluate(database: Database, span: LateSpan, layouts: dict[int, Layout]) ->
         )
         seconds = {"on_shift_s": 0.0, "tracked_s": tracked_s, "warnings_on_s": 0.0}
         attendance.add_tracking(connection, span.site_id, first_s, seconds)
+
+
+def _parties(
+    layout: Layout, taken: Sequence[Action], sender: int | None
+) -> tuple[set[int], set[int]]:
+    """The devices whose alerts the sender's fixes bear on, and those whose fixes that takes."""
+    if sender is None:
+        return set(layout.devices), set(layout.devices)
+    boardings = [each for each in taken if each.kind == "board"]
+    own = {sender, *(each.machine for each in boardings if each.device == sender and each.machine)}
+    if own.isdisjoint(layout.machine_ids):
+        return own, {sender, *layout.machine_ids, *(each.device for each in boardings)}
+    return own, set(layout.devices)
 
 
 def _newly_late(rows: Floats, span: LateSpan) -> Flags:

@@ -15,9 +15,10 @@ from banksman.core.times import utc_text
 from banksman.core.tracking.forecaster import Forecaster
 from banksman.ml.evaluation.trial import FIXES, Place, run_trial
 from banksman.ml.training.site_learning import Learnt, hold_contest, learn_floor, learn_routes
-from banksman.server.storage import fixes, learning, models, sites
+from banksman.server.storage import actions, fixes, learning, models, sites
 from banksman.server.storage.database import Database
 from banksman.server.storage.sites import Site
+from banksman.server.worker.history import recording_since
 from banksman.server.worker.layout import Layout, forecaster_named, site_forecaster
 
 _log = logging.getLogger(__name__)
@@ -126,4 +127,7 @@ def _stored_recording(connection: sa.Connection, site: Site) -> Recording:
             wanted -= len(rows)
             if wanted <= 0:
                 break
-    return layout.recording(np.concatenate(parts))
+    rows = np.concatenate(parts)
+    first_s = float(np.min(rows[:, fixes.TIME], initial=now_s))
+    taken = actions.actions_bearing_on(connection, site.id, first_s, now_s)
+    return recording_since(connection, layout, now_s, rows, taken)

@@ -48,7 +48,7 @@ def report_lost_gateways(database: Database) -> None:
             name = f"{gateway.id}-gateway-{round(now_s)}"
             with database.writing() as connection:
                 if gateways.mark_lost(connection, gateway):
-                    lost = Incident(name, "lost_signal", now_s, latest_s=now_s)
+                    lost = Incident(id=name, kind="lost_signal", started_s=now_s, latest_s=now_s)
                     incidents.save_incidents(connection, site.id, [lost], gateway.id)
 
 

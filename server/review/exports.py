@@ -12,7 +12,7 @@ import msgspec
 from banksman.formats.csv_output import as_text
 from banksman.server.review.positions import titled
 from banksman.server.review.shown_alerts import shown_alerts
-from banksman.server.storage import alerts, attendance, devices, fixes
+from banksman.server.storage import actions, alerts, attendance, devices, fixes
 from banksman.server.storage.alerts import AlertFilter, StoredAlert
 from banksman.server.storage.database import Database
 from banksman.server.storage.sites import Site
@@ -83,6 +83,7 @@ def device_as_json(database: Database, site: Site, device_id: int) -> Iterator[b
             ),
             "risk_factor_m": devices.risk_factor_of(connection, device_id).mu_m,
             "shifts": attendance.shifts_of(connection, device_id),
+            "actions": actions.actions_of(connection, device_id),
             "coverage": attendance.coverage_between(connection, [device_id], 0.0, 1e10),
             "fix_columns": titled((fixes.COLUMNS[each] for each in _FIX_COLUMNS), site.crs),
         }

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from banksman.core.alerting.alerts import Outcome
-from banksman.core.alerting.mutes import Exemption
+from banksman.core.alerting.alerts import MuteReason, Outcome
 from banksman.core.geometry.frame import Crs
 from banksman.server.messages import LevelName
 from banksman.server.review.positions import Located
@@ -16,7 +15,7 @@ class ShownEvent(Located):
 
     happened_at: datetime
     level: str
-    exemption: Exemption | None
+    exemption: MuteReason | None
     distance_m: float
     probability: float
     margin_m: float
@@ -27,7 +26,7 @@ class ShownEvent(Located):
 
 
 class ShownAlert(Located):
-    """`level` is the highest that it reached, and `heard_level` the highest that was not exempt.
+    """`level` is the highest that it reached, and `heard_level` the highest that was not muted.
 
     A late alert was worked out afterwards, from fixes that came too late to warn anyone.
     """

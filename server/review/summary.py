@@ -118,7 +118,7 @@ def _count(
         entries,
         round(1000 * entries / hours.tracked_h, 1) if hours.tracked_h else None,
         without_entry,
-        *connection.execute(raised).tuples().one(),
+        *connection.execute(raised).one(),
     )
     return totals, by_hazard
 

@@ -8,9 +8,11 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.core.alerting.alerts import Outcome
-from banksman.core.alerting.mutes import Exemption
+from banksman.core.alerting.alerts import MuteReason, Outcome
+from banksman.core.alerting.hearing import role_in
+from banksman.core.alerting.policy import Level
 from banksman.server.messages import LevelName, OpenAlert
+from banksman.server.storage.actions import operated_machines
 from banksman.server.storage.database import upsert
 from banksman.server.storage.devices import SHOWN_NAME
 from banksman.server.storage.rows import all_as, one_as
@@ -50,7 +52,7 @@ class AlertEvent(Struct):
 
     happened_at: datetime
     level: str
-    exemption: Exemption | None
+    exemption: MuteReason | None
     x: float
     y: float
     distance_m: float
@@ -63,7 +65,7 @@ class AlertEvent(Struct):
 
 
 class StoredAlert(Struct):
-    """`level` is the highest that it reached, and `heard_level` the highest that was not exempt.
+    """`level` is the highest that it reached, and `heard_level` the highest that was not muted.
 
     A late alert was worked out afterwards, from fixes that came too late to warn anyone.
     """
@@ -129,32 +131,39 @@ def open_alerts(connection: sa.Connection, site_id: int) -> list[StoredAlert]:
 
 
 def open_levels(connection: sa.Connection, site_id: int) -> list[tuple[str, int, str, LevelName]]:
-    """Each open alert that is not exempt: its id, device, hazard's name and level."""
+    """Each open alert that is not muted: its id, device, hazard's name and level."""
     columns = alerts.c.id, alerts.c.device_id, hazard_versions.c.name, alerts.c.current_level
     query = _WITH_NAMES.with_only_columns(*columns).where(
         alerts.c.site_id == site_id, alerts.c.ended_at.is_(None), alerts.c.exemption.is_(None)
     )
-    return list(connection.execute(query).tuples())
+    return list(connection.execute(query))
 
 
 def last_known_alerts(
     connection: sa.Connection, site_id: int, device_ids: Collection[int]
 ) -> dict[int, list[OpenAlert]]:
     """What each device should still be hearing, for when the engine cannot say."""
-    heard: dict[int, list[OpenAlert]] = {device: [] for device in device_ids}
+    operated = operated_machines(connection, device_ids)
+    parties = {*device_ids, *operated.values()}
     query = _WITH_NAMES.where(
         alerts.c.site_id == site_id,
         alerts.c.ended_at.is_(None),
         alerts.c.exemption.is_(None),
         ~sa.exists().where(sites.c.id == site_id, sites.c.trial),
-        alerts.c.device_id.in_(device_ids) | hazards.c.carrier_id.in_(device_ids),
+        alerts.c.device_id.in_(parties) | hazards.c.carrier_id.in_(parties),
     )
+    by_party = defaultdict(list)
     for row in connection.execute(query):
-        shared = row.id, row.current_level, row.hazard, row.hazard_id
-        if row.device_id in heard:
-            heard[row.device_id].append(OpenAlert(*shared, "subject"))
-        if row.machine_id in heard and row.current_level != "buffer":
-            heard[row.machine_id].append(OpenAlert(*shared, "operator"))
+        for party in (row.device_id, row.machine_id):
+            by_party[party].append(row)
+    heard: dict[int, list[OpenAlert]] = {device: [] for device in device_ids}
+    for device, own in heard.items():
+        machine = operated.get(device)
+        rows = {row.id: row for row in by_party[device] + (by_party[machine] if machine else [])}
+        for row in sorted(rows.values(), key=lambda row: -Level[row.current_level.upper()]):
+            level = Level[row.current_level.upper()]
+            if role := role_in(device, machine, row.device_id, row.machine_id, level):
+                own.append(OpenAlert(row.id, row.current_level, row.hazard, row.hazard_id, role))
     return heard
 
 

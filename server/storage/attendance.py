@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
@@ -45,20 +46,20 @@ def quarter_of(time_s: float) -> int:
 def save_shift_events(
     connection: sa.Connection, site_id: int, events: Iterable[ShiftEvent]
 ) -> None:
-    events = list(events)
-    for device, time_s, change in events:
-        if change not in ("started", "lost", "found"):
+    marks = (each for each in events if each.change not in ("lost", "found", "located"))
+    for are_starts, run in groupby(marks, lambda each: each.change == "started"):
+        if are_starts:
+            started = [
+                {"site_id": site_id, "device_id": device, "started_at": utc_moment(time_s)}
+                for device, time_s, _ in run
+            ]
+            connection.execute(shifts.insert(), started)
+            continue
+        for device, time_s, change in run:
             is_open = (shifts.c.device_id == device) & shifts.c.ended_at.is_(None)
             connection.execute(
                 shifts.update().where(is_open).values(ended_at=utc_moment(time_s), ended_by=change)
             )
-    started = [
-        {"site_id": site_id, "device_id": device, "started_at": utc_moment(time_s)}
-        for device, time_s, change in events
-        if change == "started"
-    ]
-    if started:
-        connection.execute(shifts.insert(), started)
 
 
 def open_shifts(connection: sa.Connection, site_id: int) -> list[Shift]:
@@ -133,4 +134,4 @@ def roster_between(
         devices.c.created_at < end,
         devices.c.retired_at.is_(None) | (devices.c.retired_at > start),
     )
-    return connection.execute(query).tuples().one()
+    return connection.execute(query).one()

@@ -1,4 +1,4 @@
-"""The inbox, the verdicts and the snapshots: how web and worker processes reach each other."""
+"""The inbox, the verdicts and the views: how web and worker processes reach each other."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from banksman.server.messages import DeviceView, Post, Verdict
 from banksman.server.storage.database import DatabaseTime, replace_rows
-from banksman.server.storage.schema import inbox, leases, sites, snapshots, verdicts
+from banksman.server.storage.schema import device_views, inbox, leases, sites, verdicts
 
 _VERDICTS_KEPT_S = 2.0
 _BATCHES_AT_ONCE = 200
@@ -70,10 +70,10 @@ def oldest_waiting_s(connection: sa.Connection, site_id: int) -> float:
     return connection.scalar(query) or math.inf
 
 
-def drop_batches_before(connection: sa.Connection, site_id: int, time_s: float) -> None:
-    connection.execute(
-        inbox.delete().where(inbox.c.site_id == site_id, inbox.c.received_s < time_s)
-    )
+def drop_batches_before(connection: sa.Connection, site_id: int, time_s: float) -> float:
+    """When the oldest of them was received; infinity if there was none."""
+    stale = inbox.delete().where(inbox.c.site_id == site_id, inbox.c.received_s < time_s)
+    return min(connection.scalars(stale.returning(inbox.c.received_s)), default=math.inf)
 
 
 def answer_batches(connection: sa.Connection, answers: Mapping[int, Mapping[int, Verdict]]) -> None:
@@ -97,13 +97,13 @@ def expire_verdicts(connection: sa.Connection) -> None:
     )
 
 
-def save_snapshot(connection: sa.Connection, site_id: int, views: Sequence[DeviceView]) -> None:
-    row = {"site_id": site_id, "sightings": _encode(views)}
-    replace_rows(connection, snapshots, [row])
+def save_views(connection: sa.Connection, site_id: int, views: Sequence[DeviceView]) -> None:
+    row = {"site_id": site_id, "packed": _encode(views)}
+    replace_rows(connection, device_views, [row])
 
 
-def load_snapshot(connection: sa.Connection, site_id: int) -> list[DeviceView]:
+def load_views(connection: sa.Connection, site_id: int) -> list[DeviceView]:
     packed = connection.scalar(
-        sa.select(snapshots.c.sightings).where(snapshots.c.site_id == site_id)
+        sa.select(device_views.c.packed).where(device_views.c.site_id == site_id)
     )
     return msgspec.msgpack.decode(packed, type=list[DeviceView]) if packed else []

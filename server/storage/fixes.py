@@ -3,6 +3,7 @@
 Readers get one array of COLUMNS, with NaN for unknown, and never see the difference.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from banksman.core.geometry.arrays import Floats
+from banksman.core.geometry.frame import SiteFrame
+from banksman.core.tracking.fixes import Fix, project_fixes
 from banksman.server.messages import ReceivedFix
 from banksman.server.storage.database import replace_rows, upsert
 from banksman.server.storage.packing import pack_columns, unpack_columns
@@ -52,7 +55,7 @@ def fixes_between(
         )
         parts += map(unpack, connection.scalars(blocks))
     rows = np.concatenate([_as_array([]), *parts])
-    return _in_order(rows[(rows[:, TIME] >= start_s) & (rows[:, TIME] < end_s)])
+    return in_order(rows[(rows[:, TIME] >= start_s) & (rows[:, TIME] < end_s)])
 
 
 def walk_fixes(
@@ -67,6 +70,15 @@ def walk_fixes(
             span_s = start_s, min(edge_s + 3600, end_s)
             start_s = span_s[1]
         yield fixes_between(connection, [device_id], *span_s)
+
+
+def last_fixes(
+    connection: sa.Connection, device_id: int, start_s: float, end_s: float, seconds: float
+) -> Floats:
+    """The last `seconds` of a device's track in a span."""
+    hours = walk_fixes(connection, device_id, start_s, end_s, backwards=True)
+    rows = next((each for each in hours if len(each)), _as_array([]))
+    return rows[rows[:, TIME] >= rows[-1:, TIME] - seconds]
 
 
 def _edge_s(
@@ -117,16 +129,46 @@ def pack_block(connection: sa.Connection, device_id: int, start_s: int) -> None:
 
 def add_to_block(connection: sa.Connection, rows: Floats) -> None:
     """`rows` are one device's, all within one block's time."""
-    key = {"device_id": int(rows[0, DEVICE]), "start_s": int(rows[0, TIME] // BLOCK_S * BLOCK_S)}
+    key, earlier = _locked_block(connection, rows[0])
+    packed = pack(in_order(np.concatenate([rows, earlier])))
+    replace_rows(connection, fix_blocks, [key | {"packed": packed}])
+
+
+def delete_fixes(connection: sa.Connection, rows: Floats) -> None:
+    """Whether they are packed or not."""
+    one = fixes.delete().where(
+        fixes.c.device_id == sa.bindparam("device"), fixes.c.time_s == sa.bindparam("time")
+    )
+    connection.execute(one, [{"device": int(r[DEVICE]), "time": r[TIME]} for r in rows.tolist()])
+    blocks = np.column_stack([rows[:, DEVICE], rows[:, TIME] // BLOCK_S])
+    for row in rows[np.unique(blocks, axis=0, return_index=True)[1]]:
+        key, packed = _locked_block(connection, row)
+        kept = packed[~np.isin(packed[:, TIME], rows[rows[:, DEVICE] == row[DEVICE], TIME])]
+        connection.execute(fix_blocks.delete().filter_by(**key))
+        if len(kept):
+            add_to_block(connection, kept)
+
+
+def _locked_block(connection: sa.Connection, row: Floats) -> tuple[dict[str, Any], Floats]:
+    """The key and the fixes of the block that this row belongs in."""
+    key = {"device_id": int(row[DEVICE]), "start_s": int(row[TIME] // BLOCK_S * BLOCK_S)}
     # Two writers of one block would each overwrite the other's fixes.
     connection.execute(
         sa.select(devices.c.id).filter_by(id=key["device_id"]).with_for_update(key_share=True)
     )
-    earlier = map(unpack, connection.scalars(sa.select(fix_blocks.c.packed).filter_by(**key)))
-    replace_rows(
-        connection,
-        fix_blocks,
-        [key | {"packed": pack(_in_order(np.concatenate([rows, *earlier])))}],
+    packed = connection.scalar(sa.select(fix_blocks.c.packed).filter_by(**key))
+    return key, unpack(packed) if packed else _as_array([])
+
+
+def projected(rows: Floats, frame: SiteFrame) -> list[Fix]:
+    """Rows that begin with the fields of a ReceivedFix, in site metres."""
+    return project_fixes(frame, rows[:, DEVICE].astype(int), rows[:, [RECEIVED, *AS_TRACK]])
+
+
+def as_received(row: list[float]) -> ReceivedFix:
+    device_id, received_s, *measured = row[:DEVICE_TIME]
+    return ReceivedFix(
+        int(device_id), received_s, *(None if math.isnan(n) else n for n in measured)
     )
 
 
@@ -142,7 +184,7 @@ def _as_array(rows: Iterable[Any]) -> Floats:
     return np.array(list(map(tuple, rows)), float).reshape(-1, len(COLUMNS))
 
 
-def _in_order(rows: Floats) -> Floats:
+def in_order(rows: Floats) -> Floats:
     """A repeat that came after its block was packed is dropped here: the first to arrive stays."""
     key = [X, Y, DEVICE_TIME, DEVICE]
     rows = rows[np.lexsort(rows[:, [RECEIVED, *key]].T)]

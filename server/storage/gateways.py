@@ -141,7 +141,9 @@ def claim_tracks(
 def _make(connection: sa.Connection, gateway: Gateway, name: str, sort: Sort) -> int:
     zone = HazardSpec(name=name, radius_m=gateway.machine_radius_m)
     carries = zone if sort.kind == "machine" else None
-    device_id, _ = devices.create_device(connection, gateway.site_id, name, carries, sort.category)
+    device_id, _ = devices.create_device(
+        connection, gateway.site_id, name, carries, sort.category, sensor="precise"
+    )
     if gateway.anonymous:
         devices.change_device(connection, device_id, gateway_id=gateway.id)
     return device_id

@@ -1,6 +1,5 @@
 """Hazards. A change adds a version, so that an old alert keeps the zone that raised it."""
 
-from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import sqlalchemy as sa
 
 from banksman.core.site.hazard_spec import HazardSpec
 from banksman.server.storage.rows import NotFoundError
-from banksman.server.storage.schema import hazard_versions, hazards, permits, sites
+from banksman.server.storage.schema import hazard_versions, hazards, sites
 
 
 class StoredHazard(NamedTuple):
@@ -76,24 +75,7 @@ def latest_names(connection: sa.Connection, site_id: int) -> dict[int, str]:
     """Of retired hazards too."""
     query = sa.select(hazards.c.id, hazard_versions.c.name).join(hazard_versions)
     query = query.where(hazards.c.site_id == site_id).order_by(hazard_versions.c.version)
-    return dict(connection.execute(query).tuples().all())
-
-
-def set_permits(connection: sa.Connection, hazard_id: int, device_ids: Collection[int]) -> None:
-    connection.execute(permits.delete().where(permits.c.hazard_id == hazard_id))
-    replace = [{"hazard_id": hazard_id, "device_id": device} for device in set(device_ids)]
-    if replace:
-        connection.execute(permits.insert(), replace)
-
-
-def list_permits(connection: sa.Connection, site_id: int) -> set[tuple[int, int]]:
-    """(worker, hazard)."""
-    query = (
-        sa.select(permits.c.device_id, permits.c.hazard_id)
-        .join(hazards)
-        .where(hazards.c.site_id == site_id)
-    )
-    return {(device, hazard) for device, hazard in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def _current(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[StoredHazard]:

@@ -1,5 +1,6 @@
-"""What supervisors acknowledge: danger, SOS and lost signal."""
+"""What supervisors acknowledge: danger, SOS, and lost signal in or out of danger."""
 
+import secrets
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -7,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 from msgspec import Struct
 
-from banksman.core.operations.incidents import Incident, IncidentKind
+from banksman.core.inputs import Acknowledgement
+from banksman.core.operations.incidents import Entry, Incident, IncidentKind
 from banksman.core.times import utc_moment
 from banksman.server.storage import outbox
 from banksman.server.storage.devices import SHOWN_NAME
@@ -37,17 +39,15 @@ class StoredIncident(Struct):
     summary: str = ""
 
     def reopened(self) -> Incident:
-        times_s = self.started_at.timestamp(), self.latest_at.timestamp()
-        ongoing = set(self.ongoing_ids)
         return Incident(
-            self.id,
-            self.kind,
-            times_s[0],
-            self.hazard_id,
-            self.device_ids,
-            ongoing,
-            times_s[1],
-            self.alert_id,
+            id=self.id,
+            kind=self.kind,
+            started_s=self.started_at.timestamp(),
+            hazard=self.hazard_id,
+            first_alert=self.alert_id,
+            entries=dict.fromkeys(self.device_ids, Entry(self.latest_at.timestamp())),
+            ongoing=set(self.ongoing_ids),
+            latest_s=self.latest_at.timestamp(),
         )
 
 
@@ -56,32 +56,75 @@ def save_incidents(
     site_id: int,
     changed: Iterable[Incident],
     gateway_id: int | None = None,
-) -> None:
-    """A new one is also queued for the site's notification targets, in the same transaction."""
+) -> list[Acknowledgement]:
+    """A new one is also queued for the site's notification targets, in the same transaction.
+
+    One that has been acknowledged is never changed. Those are returned instead.
+    """
+    signed = []
     for each in changed:
+        query = incidents.select().where(incidents.c.id == each.id).with_for_update()
+        stored = connection.execute(query).first()
+        if stored and stored.acknowledged_at:
+            signed.append(
+                Acknowledgement(
+                    incident=each.id,
+                    received_s=stored.latest_at.timestamp(),
+                    devices=stored.device_ids,
+                    latest_s=stored.latest_at.timestamp(),
+                )
+            )
+            continue
+        # The monitor may still hold someone who has been erased.
+        known = set(
+            connection.scalars(sa.select(devices.c.id).where(devices.c.id.in_(each.entries)))
+        )
         state = {
-            "device_ids": each.devices,
-            "ongoing_ids": sorted(each.ongoing),
-            "is_ongoing": bool(each.ongoing),
+            "device_ids": [device for device in each.entries if device in known],
+            "ongoing_ids": sorted(each.ongoing & known),
+            "is_ongoing": bool(each.ongoing & known),
             "latest_at": utc_moment(each.latest_s),
         }
-        if connection.execute(
-            incidents.update().where(incidents.c.id == each.id).values(state)
-        ).rowcount:
-            continue
-        origin = {"kind": each.kind, "hazard_id": each.hazard, "alert_id": each.first_alert}
-        started_at = utc_moment(each.started_s)
-        connection.execute(
-            incidents.insert().values(
+        if stored:
+            connection.execute(incidents.update().where(incidents.c.id == each.id).values(state))
+        elif known or gateway_id:
+            is_kept = each.first_alert and int(each.first_alert.partition("-")[0]) in known
+            insert = incidents.insert().values(
                 id=each.id,
                 site_id=site_id,
+                kind=each.kind,
+                hazard_id=each.hazard,
+                alert_id=each.first_alert if is_kept else None,
                 gateway_id=gateway_id,
-                started_at=started_at,
-                **origin,
+                started_at=utc_moment(each.started_s),
                 **state,
             )
-        )
-        outbox.announce(connection, site_id, each.kind, {"incident_id": each.id})
+            connection.execute(insert)
+            outbox.announce(connection, site_id, each.kind, {"incident_id": each.id})
+    return signed
+
+
+def erase_device(connection: sa.Connection, site_id: int, device_id: int) -> None:
+    """Delete the incidents that were only its own, and take it out of the others."""
+    may_name_it = sa.cast(incidents.c.device_ids, sa.Text).contains(str(device_id))
+    query = incidents.select().where(incidents.c.site_id == site_id, may_name_it)
+    prefix = f"{device_id}-"
+    for row in connection.execute(query.with_for_update()).all():
+        same = incidents.c.id == row.id
+        if row.device_ids == [device_id]:
+            connection.execute(incidents.delete().where(same))
+        elif device_id in row.device_ids:
+            ongoing = [each for each in row.ongoing_ids if each != device_id]
+            # Ids used to begin with the first device's number.
+            nameless = f"{round(row.started_at.timestamp() * 1000)}-erased-{secrets.token_hex(4)}"
+            update = incidents.update().values(
+                id=nameless if row.id.startswith(prefix) else row.id,
+                alert_id=None if (row.alert_id or "").startswith(prefix) else row.alert_id,
+                device_ids=[each for each in row.device_ids if each != device_id],
+                ongoing_ids=ongoing,
+                is_ongoing=bool(ongoing),
+            )
+            connection.execute(update.where(same))
 
 
 def get_incident(connection: sa.Connection, incident_id: str) -> StoredIncident:
@@ -106,11 +149,11 @@ def find_incidents(
     return _summarised(connection, all_as(connection.execute(query), StoredIncident))
 
 
-def incidents_since(
-    connection: sa.Connection, site_id: int, since: datetime
-) -> list[StoredIncident]:
+def waiting_since(connection: sa.Connection, site_id: int, since: datetime) -> list[StoredIncident]:
     """Oldest first."""
-    query = incidents.select().where(incidents.c.site_id == site_id, incidents.c.started_at > since)
+    query = incidents.select().where(
+        incidents.c.site_id == site_id, _WAITING, incidents.c.started_at > since
+    )
     return all_as(connection.execute(query.order_by(incidents.c.started_at)), StoredIncident)
 
 
@@ -141,7 +184,7 @@ def oldest_unescalated(connection: sa.Connection) -> dict[int, datetime]:
     """By site."""
     query = sa.select(incidents.c.site_id, sa.func.min(incidents.c.started_at))
     query = query.where(_WAITING, incidents.c.escalated_at.is_(None)).group_by(incidents.c.site_id)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def _summarised(connection: sa.Connection, found: list[StoredIncident]) -> list[StoredIncident]:
@@ -151,7 +194,7 @@ def _summarised(connection: sa.Connection, found: list[StoredIncident]) -> list[
     wanted = {device for each in found for device in each.device_ids[:_NAMES_SHOWN]}
     query = sa.select(devices.c.id, SHOWN_NAME).where(devices.c.id.in_(wanted))
     names, hazards = (
-        dict(connection.execute(query).tuples().all()),
+        dict(connection.execute(query).all()),
         latest_names(connection, found[0].site_id),
     )
     for each in found:
@@ -160,8 +203,10 @@ def _summarised(connection: sa.Connection, found: list[StoredIncident]) -> list[
             who += f" and {others} more"
         if each.gateway_id:
             who = str(connection.scalar(sa.select(gateways.c.name).filter_by(id=each.gateway_id)))
+        where = hazards.get(each.hazard_id or 0)
         each.summary = {
-            "danger": f"Danger: {who} at {hazards.get(each.hazard_id or 0)}",
+            "danger": f"Danger: {who} at {where}",
+            "last_seen_in_danger": f"Last seen in danger: {who} at {where}",
             "lost_signal": f"Signal lost: {who}",
             "sos": f"SOS from {who}",
         }[each.kind]
@@ -174,7 +219,11 @@ def raise_sos(connection: sa.Connection, site_id: int, device_id: int) -> None:
     if latest is None or latest.acknowledged_at:
         now_s = time.time()
         sos = Incident(
-            f"{device_id}-sos-{round(now_s * 1000)}", "sos", now_s, None, [device_id], set(), now_s
+            id=f"{device_id}-sos-{round(now_s * 1000)}",
+            kind="sos",
+            started_s=now_s,
+            entries={device_id: Entry(now_s)},
+            latest_s=now_s,
         )
         save_incidents(connection, site_id, [sos])
 

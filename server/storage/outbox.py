@@ -7,6 +7,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from msgspec import Struct
 
+from banksman.core.operations.incidents import IncidentKind
 from banksman.server.storage.rows import all_as, one_as
 from banksman.server.storage.schema import outbox, targets
 
@@ -55,10 +56,15 @@ def delete_target(connection: sa.Connection, target_id: int) -> None:
 
 
 def announce(
-    connection: sa.Connection, site_id: int, occasion: Occasion, about: dict[str, Any]
+    connection: sa.Connection,
+    site_id: int,
+    occasion: Occasion | IncidentKind,
+    about: dict[str, Any],
 ) -> None:
+    is_both = occasion == "last_seen_in_danger"
+    asked_as = {"danger", "lost_signal"} if is_both else {occasion}
     for target in list_targets(connection, site_id):
-        if occasion in target.events:
+        if not asked_as.isdisjoint(target.events):
             enqueue(connection, target.id, occasion, about)
 
 

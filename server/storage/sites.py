@@ -177,9 +177,16 @@ def extend_reach(connection: sa.Connection, site: Site, specs: Iterable[HazardSp
 
 def record_site_event(
     connection: sa.Connection, site_id: int, kind: str, started_s: float, ended_s: float
-) -> None:
-    span = {"started_at": utc_moment(started_s), "ended_at": utc_moment(ended_s)}
+) -> bool:
+    """False if it only prolongs one of its kind that was still going on when it started."""
+    started_at, ended_at = utc_moment(started_s), utc_moment(ended_s)
+    same = site_events.update().filter_by(site_id=site_id, kind=kind)
+    prolonged = same.where(site_events.c.ended_at >= started_at).values(ended_at=ended_at)
+    if connection.execute(prolonged).rowcount:
+        return False
+    span = {"started_at": started_at, "ended_at": ended_at}
     connection.execute(site_events.insert().values(site_id=site_id, kind=kind, **span))
+    return True
 
 
 def list_site_events(

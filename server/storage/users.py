@@ -63,7 +63,7 @@ def list_users(connection: sa.Connection) -> list[User]:
 
 def credentials_of(connection: sa.Connection, username: str) -> tuple[int, str] | None:
     query = sa.select(users.c.id, users.c.password_hash).where(users.c.username == username)
-    return connection.execute(query).tuples().first()
+    return connection.execute(query).first()
 
 
 def create_user(connection: sa.Connection, **values: Any) -> User:

@@ -38,7 +38,7 @@ def metrics() -> Response:
         inbox_age.labels(site_id).set(
             max(time.time() - exchange.oldest_waiting_s(db(), site_id), 0.0)
         )
-        working = [each for each in exchange.load_snapshot(db(), site_id) if each.on_shift]
+        working = [each for each in exchange.load_views(db(), site_id) if each.on_shift]
         is_stalled = not services().directory.is_ticking(site_id)
         uncovered.labels(site_id).set(
             sum(is_stalled or each.coverage == "not_tracked" for each in working)

@@ -3,7 +3,6 @@
 import sqlalchemy as sa
 from flask import current_app, g, request
 
-from banksman.server.ingest.backlog import Backlog
 from banksman.server.ingest.batcher import Batcher
 from banksman.server.ingest.directory import Directory
 from banksman.server.ingest.gateway_posts import TrackDirectory
@@ -19,7 +18,7 @@ class Services:
         self.database = Database(settings)
         self.directory = Directory(self.database)
         self.batcher = Batcher(self.database, self.directory)
-        self.receiver = Receiver(self.batcher, Backlog(self.database))
+        self.receiver = Receiver(self.database, self.batcher)
         self.track_directory = TrackDirectory(self.database)
         self.owntracks = OwnTracksReplies()
 

@@ -1,4 +1,4 @@
-"""The engine's events, as rows."""
+"""A monitor's alert events, as rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,7 @@ def store_events(
         state: dict[str, Any] = {
             "heard_level": event.heard_peak.label,
             "current_level": event.heard.label if event.level else None,
-            "exemption": event.exemption,
+            "exemption": event.mute,
             "outcome": event.outcome,
             "ended_at": None if event.level else row["happened_at"],
         }
@@ -42,7 +42,7 @@ def store_events(
             "site_id": layout.site.id,
             "device_id": event.device,
             "hazard_id": event.hazard.id,
-            "hazard_version": layout.hazard_versions[event.hazard.id],
+            "hazard_version": event.hazard.version,
             "is_late": is_late,
             "started_at": row["happened_at"],
         }
@@ -59,7 +59,7 @@ def _event_row(event: Event, layout: Layout) -> dict[str, Any]:
         "alert_id": event.alert_id,
         "happened_at": utc_moment(event.time_s),
         "level": event.level.label,
-        "exemption": event.exemption,
+        "exemption": event.mute,
         "x": points[0][0],
         "y": points[0][1],
         "distance_m": round(evidence.clearance_m, 2),

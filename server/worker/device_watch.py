@@ -2,28 +2,33 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
 
+from banksman.core.device import Device, Machine
+from banksman.core.monitor import DeviceState, SiteMonitor
+from banksman.core.operations.coverage import Coverage
 from banksman.core.tracking.fixes import Fix
 from banksman.core.tracking.forecasts import BEST, POSITION
 from banksman.core.tracking.tracks import FixStatus
-from banksman.server.messages import TRACKING_ONLY_APPS, CoverageState, DeviceView, Note
+from banksman.server.messages import DeviceView, Note
 from banksman.server.storage import attendance, exchange
-from banksman.server.worker.replies import coverage_of
-from banksman.server.worker.site_engine import SiteEngine
+from banksman.server.worker.layout import Layout
+from banksman.server.worker.replies import muted
 
 _RATE_OVER_S = 20.0
-# A longer pause between snapshots means that we were not watching.
+# A longer pause between views means that we were not watching.
 _LONGEST_COUNTED_S = 10.0
+_AT_REST = ("off_shift", "parked")
 _COUNTED = {
     FixStatus.POOR: "poor_accuracy",
     FixStatus.JUMP: "jump",
     FixStatus.FROM_THE_FUTURE: "from_the_future",
     FixStatus.OFF_SITE: "off_site",
+    FixStatus.OUTDONE: "outdone_by_operators_phone",
 }
 
 
@@ -32,9 +37,9 @@ class _Health:
     app: str = ""
     battery_percent: float | None = None
     counts: dict[str, int] = field(default_factory=dict)
-    fixes: int = 0  # since the last snapshot
+    fixes: int = 0  # since the last view
     fixes_per_minute: float = 0.0
-    coverage: tuple[CoverageState, str | None] | None = None
+    coverage: Coverage | None = None
 
 
 class DeviceWatch:
@@ -42,13 +47,16 @@ class DeviceWatch:
         self._health: defaultdict[int, _Health] = defaultdict(_Health)
         for each in seen:
             self._health[each.device_id] = _Health(
-                each.app, each.battery_percent, each.counts, 0, each.fixes_per_minute
+                app=each.app,
+                battery_percent=each.battery_percent,
+                counts=each.counts,
+                fixes_per_minute=each.fixes_per_minute,
             )
         self.taken_s = now_s
         self.is_settled = False
 
     def observe(
-        self, notes: Iterable[Note], reports: Sequence[Fix], statuses: Sequence[FixStatus]
+        self, notes: Iterable[Note], fixes: Sequence[Fix], statuses: Sequence[FixStatus]
     ) -> None:
         self.is_settled = False
         for note in notes:
@@ -56,77 +64,68 @@ class DeviceWatch:
             health.app = note.app
             health.battery_percent = note.battery_percent or health.battery_percent
             health.counts = dict(Counter(health.counts) + Counter(note.counts))
-        for report, status in zip(reports, statuses, strict=True):
+        for fix, status in zip(fixes, statuses, strict=True):
             if status is FixStatus.LIVE:
-                self._health[report.device].fixes += 1
+                self._health[fix.device].fixes += 1
             elif reason := _COUNTED.get(status):
-                counts = self._health[report.device].counts
+                counts = self._health[fix.device].counts
                 counts[reason] = counts.get(reason, 0) + 1
 
     def save(
-        self, connection: sa.Connection, site: SiteEngine, on_shift: Container[int], now_s: float
+        self, connection: sa.Connection, monitor: SiteMonitor, layout: Layout, now_s: float
     ) -> None:
-        """Take a snapshot, log the changes of coverage, and count the seconds since the last."""
+        """Show each device, log the changes of coverage, and count the seconds since the last."""
         elapsed_s, self.taken_s = max(now_s - self.taken_s, 1e-3), now_s
         kept = math.exp(-elapsed_s / _RATE_OVER_S)
         views, changes = [], []
-        for device, state in site.layout.devices.items():
-            health = self._health[device]
+        for device in monitor.devices.values():
+            health = self._health[device.id]
             health.fixes_per_minute = (
                 kept * health.fixes_per_minute + (1 - kept) * 60 * health.fixes / elapsed_s
             )
             health.fixes = 0
-            coverage = coverage_of(site, device, now_s)
-            if state.paused_until_s > now_s:
-                coverage = "not_tracked", "paused"
-            elif coverage[1] == "signal_lost" and device not in on_shift:
-                coverage = "not_tracked", "parked" if state.parked_since_s else "off_shift"
-            elif coverage[0] == "warnings_on" and health.app in TRACKING_ONLY_APPS:
-                coverage = "tracked_only", None
-            if coverage != health.coverage:
-                health.coverage = coverage
+            state = monitor.state(device.id, now_s)
+            if state.coverage != health.coverage:
+                health.coverage = coverage = state.coverage
                 changes.append(
                     {
-                        "device_id": device,
+                        "device_id": device.id,
                         "since_s": now_s,
-                        "coverage": coverage[0],
-                        "reason": coverage[1],
+                        "coverage": coverage.state,
+                        "reason": coverage.reason,
                     }
                 )
-            views.append(_view(site, device, coverage, health, device in on_shift))
-        self.is_settled = not any(each.on_shift or each.reason is None for each in views)
-        exchange.save_snapshot(connection, site.layout.site.id, views)
+            views.append(_view(device, state, health, layout))
+        self.is_settled = all(not each.on_shift and each.reason in _AT_REST for each in views)
+        exchange.save_views(connection, layout.site.id, views)
         attendance.save_coverage(connection, changes)
-        if seconds := _seconds(site, views, min(elapsed_s, _LONGEST_COUNTED_S)):
-            attendance.add_tracking(connection, site.layout.site.id, now_s, seconds)
+        if seconds := _seconds(layout, views, min(elapsed_s, _LONGEST_COUNTED_S)):
+            attendance.add_tracking(connection, layout.site.id, now_s, seconds)
 
 
-def _view(
-    site: SiteEngine,
-    device: int,
-    coverage: tuple[CoverageState, str | None],
-    health: _Health,
-    on_shift: bool,
-) -> DeviceView:
-    fix: tuple[float, float, float, bytes] = 0.0, math.nan, 0.0, b""
-    if forecast := site.engine.forecast(device):
-        path = forecast.curve[POSITION, BEST].tobytes()
-        fix = forecast.time_s, forecast.step.fix.accuracy_m, forecast.speed_mps, path
+def _view(device: Device, state: DeviceState, health: _Health, layout: Layout) -> DeviceView:
+    forecast = device.forecast
+    left = device.plant.left_at if isinstance(device, Machine) else None
     return DeviceView(
-        device,
-        coverage[0],
-        coverage[1],
-        *fix,
-        health.app,
-        health.battery_percent,
-        health.fixes_per_minute,
-        health.counts,
-        on_shift,
+        device_id=device.id,
+        coverage=state.coverage.state,
+        reason=state.coverage.reason,
+        time_s=forecast.time_s if forecast else 0.0,
+        accuracy_m=forecast.step.fix.accuracy_m if forecast else math.nan,
+        speed_mps=forecast.speed_mps if forecast else 0.0,
+        path=forecast.curve[POSITION, BEST].tobytes() if forecast else b"",
+        app=health.app,
+        battery_percent=health.battery_percent,
+        fixes_per_minute=health.fixes_per_minute,
+        counts=health.counts,
+        on_shift=device.shift is not None,
+        muted=[muted(each, layout) for each in state.mutes],
+        left_at_m=(left.position.real, left.position.imag) if left else None,
     )
 
 
-def _seconds(site: SiteEngine, views: list[DeviceView], elapsed_s: float) -> dict[str, Any]:
-    kinds = site.layout.kinds
+def _seconds(layout: Layout, views: list[DeviceView], elapsed_s: float) -> dict[str, Any]:
+    kinds = layout.kinds
     working = [
         each.coverage for each in views if each.on_shift and kinds[each.device_id] == "worker"
     ]

@@ -1,9 +1,7 @@
-"""A site as the engine takes it, read from the database."""
+"""A site as its monitor takes it, read from the database."""
 
-import math
-from dataclasses import dataclass, field
-from datetime import datetime
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -13,14 +11,18 @@ import sqlalchemy as sa
 from banksman.core.geometry.arrays import Floats
 from banksman.core.geometry.frame import SiteFrame
 from banksman.core.geometry.geojson import in_metres
+from banksman.core.inputs import SiteChange
 from banksman.core.recording import Recording
+from banksman.core.site.devices import DeviceProfile
 from banksman.core.site.hazards import Hazard
-from banksman.core.site.rules import Ride, SiteRules
+from banksman.core.site.rules import Area, SiteRules
+from banksman.core.times import utc_moment
 from banksman.core.tracking.fixes import Kind
 from banksman.core.tracking.forecaster import Forecaster
 from banksman.ml.forecasters.catalogue import by_name, from_bytes
-from banksman.server.storage import areas, devices, fixes, hazards
-from banksman.server.storage.devices import DeviceState
+from banksman.server.storage import areas, devices, fixes, hazards, permits
+from banksman.server.storage.areas import AreaVersion
+from banksman.server.storage.devices import DeviceRecord
 from banksman.server.storage.models import model_content
 from banksman.server.storage.sites import Site, get_site
 
@@ -40,23 +42,14 @@ def site_forecaster(connection: sa.Connection, site: Site) -> Forecaster:
     return forecaster_named(site.model)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Layout:
     site: Site
     frame: SiteFrame
-    devices: dict[int, DeviceState]
+    devices: dict[int, DeviceRecord]
     hazards: dict[int, Hazard]
-    hazard_versions: dict[int, int]
+    areas: dict[AreaVersion, Area]
     rules: SiteRules
-    operated: dict[int, int]  # by worker, the machine
-    kinds: dict[int, Kind] = field(init=False)
-    categories: dict[int, str] = field(init=False)
-    paused_until_s: dict[int, float] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.kinds = {each.id: each.kind for each in self.devices.values()}
-        self.paused_until_s = {each.id: each.paused_until_s for each in self.devices.values()}
-        self.categories = {each.id: each.category for each in self.devices.values()}
 
     @classmethod
     def load(
@@ -64,73 +57,86 @@ class Layout:
         connection: sa.Connection,
         site_id: int,
         earlier: Self | None = None,
-        at: datetime | None = None,
+        at_s: float | None = None,
     ) -> Self:
-        """Shapes that `earlier` has are reused. `at` asks for the hazards of that time."""
+        """Shapes that `earlier` has are reused. `at_s` asks for the rules of that time."""
         site = get_site(connection, site_id)
         frame = earlier.frame if earlier else site.frame()
         stored = (
-            hazards.hazards_at(connection, site_id, at)
-            if at
-            else hazards.list_hazards(connection, site_id)
+            hazards.list_hazards(connection, site_id)
+            if at_s is None
+            else hazards.hazards_at(connection, site_id, utc_moment(at_s))
         )
-        versions = {each.id: each.version for each in stored}
-        known = {}
-        if earlier and earlier.site.timezone == site.timezone:
-            known = {
-                k: v
-                for k, v in earlier.hazards.items()
-                if earlier.hazard_versions[k] == versions.get(k)
-            }
+        is_alike = earlier and earlier.site.timezone == site.timezone
+        known = (
+            {(h.id, h.version): h for h in earlier.hazards.values()} if earlier and is_alike else {}
+        )
         placed = {
-            each.id: known.get(each.id)
-            or each.spec.to_hazard(each.id, frame, each.carrier_id, site.zone)
+            each.id: known.get((each.id, each.version))
+            or each.spec.to_hazard(each.id, frame, each.carrier_id, site.zone, each.version)
             for each in stored
         }
-        states = {
-            each.id: each
-            for each in devices.list_devices(connection, site_id, retired_too=bool(at))
+        marked = {
+            version: (earlier and earlier.areas.get(version)) or spec.to_area(version.id, frame)
+            for version, spec in areas.areas_at(connection, site_id, at_s).items()
         }
-        rides = devices.list_rides(connection, site_id)
+        listed = devices.list_devices(connection, site_id, retired_too=at_s is not None)
         rules = SiteRules(
-            _boundary(site, frame, placed),
-            [
-                spec.to_area(key, frame)
-                for key, spec in areas.list_areas(connection, site_id).items()
-            ],
-            {ride.worker_id: Ride(ride.machine_id, ride.left_s or math.inf) for ride in rides},
-            hazards.list_permits(connection, site_id),
-            {each.id: each.parked_since_s for each in states.values() if each.parked_since_s},
-            {each.id: each.signed_off_s for each in states.values() if each.kind == "worker"},
-            {each.id for each in states.values() if each.gateway_id},
+            site_id=site_id,
+            boundary=_boundary(site, frame, placed),
+            areas=list(marked.values()),
+            permits=permits.list_permits(connection, site_id, at_s),
+            is_trial=site.trial,
+            lost_after_s=site.lost_after_s,
+            longest_shift_s=3600 * site.longest_shift_h,
         )
-        operated = {
-            r.worker_id: r.machine_id for r in rides if r.role == "operator" and r.left_s is None
-        }
         return cls(
-            site,
-            frame,
-            states,
-            placed,
-            (earlier.hazard_versions if earlier else {}) | versions,
-            rules,
-            operated,
+            site=site,
+            frame=frame,
+            devices={each.id: each for each in listed},
+            hazards=placed,
+            areas=marked,
+            rules=rules,
+        )
+
+    @cached_property
+    def profiles(self) -> dict[int, DeviceProfile]:
+        return {
+            each.id: DeviceProfile(each.kind, each.sensor, each.gateway_id is not None)
+            for each in self.devices.values()
+        }
+
+    @cached_property
+    def kinds(self) -> dict[int, Kind]:
+        return {each.id: each.kind for each in self.devices.values()}
+
+    @cached_property
+    def categories(self) -> dict[int, str]:
+        return {each.id: each.category for each in self.devices.values()}
+
+    @cached_property
+    def machine_ids(self) -> list[int]:
+        return [each.id for each in self.devices.values() if each.kind == "machine"]
+
+    def as_change(self, time_s: float) -> SiteChange:
+        return SiteChange(
+            received_s=time_s,
+            rules=self.rules,
+            hazards=list(self.hazards.values()),
+            devices=self.profiles,
         )
 
     def recording(self, rows: Floats) -> Recording:
         """Stored fixes, as if each had arrived at once."""
         rows = rows[np.argsort(rows[:, fixes.TIME], kind="stable")]
-        measured = rows[:, [fixes.TIME, *fixes.AS_TRACK]]
-        names = [""] * (max(self.kinds, default=0) + 1)
-        senders = rows[:, fixes.DEVICE].astype(int)
         return Recording(
-            self.frame,
-            names,
-            self.kinds,
-            senders,
-            measured,
-            list(self.hazards.values()),
-            self.rules,
+            frame=self.frame,
+            names=[""] * (max(self.devices, default=0) + 1),
+            profiles=self.profiles,
+            devices=rows[:, fixes.DEVICE].astype(int),
+            fixes=rows[:, [fixes.TIME, *fixes.AS_TRACK]],
+            hazards=list(self.hazards.values()),
+            rules=self.rules,
         )
 
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
 
+from banksman.core.tracking.fixes import LIVE_FOR_S
 from banksman.server.storage import exchange, late, leases, outbox
 from banksman.server.storage.database import UNAVAILABLE, Database
 from banksman.server.storage.sites import record_site_event
@@ -29,17 +30,16 @@ _OUTAGE_AFTER_S = 2.0
 _HAND_OVER_EVERY_S = 1.0
 
 
-def _record_outage(connection: sa.Connection, site_id: int, since_s: float) -> None:
-    """One event for the site. What was stored meanwhile is evaluated afterwards, as late."""
+def _record_outage(connection: sa.Connection, site_id: int, since_s: float, until_s: float) -> None:
+    """One event for the site. What was received up to `until_s` is evaluated later, as history."""
     now_s = time.time()
-    record_site_event(connection, site_id, "outage", since_s, now_s)
-    outbox.announce(
-        connection, site_id, "outage", {"summary": f"Warnings were off for {now_s - since_s:.0f} s"}
-    )
-    if since_s < now_s - _STALE_AFTER_S / 2:
-        late.queue_spans(
-            connection, [late.LateSpan(site_id, None, since_s, now_s - _STALE_AFTER_S / 2, now_s)]
-        )
+    if record_site_event(connection, site_id, "outage", since_s, now_s):
+        summary = f"Warnings were off for {now_s - since_s:.0f} s"
+        outbox.announce(connection, site_id, "outage", {"summary": summary})
+    if since_s < until_s:
+        # A fix is taken a little before it is received.
+        span = late.LateSpan(site_id, None, since_s - LIVE_FOR_S, until_s, now_s)
+        late.queue_spans(connection, [span])
 
 
 class LiveLoop:
@@ -135,14 +135,20 @@ class LiveLoop:
             claimed = leases.claim(connection, self._owner, site_id)
             if claimed is None:
                 return
-            exchange.drop_batches_before(connection, site_id, time.time() - _STALE_AFTER_S / 2)
-        lease, untended_s = claimed
-        since_s = time.time() - untended_s
+            lease, untended_s = claimed
+            since_s = time.time() - untended_s if untended_s > _OUTAGE_AFTER_S else math.inf
+            stale_s = time.time() - _STALE_AFTER_S / 2
+            # With what is dropped, so that no failure can lose the one and keep the other.
+            dropped_from_s = exchange.drop_batches_before(connection, site_id, stale_s)
+            if dropped_from_s < math.inf:
+                _record_outage(connection, site_id, min(since_s, dropped_from_s), stale_s + 1)
         runner = SiteRunner(self._database, lease)
         with self._database.writing() as connection:
             leases.hold(connection, lease)
-            if untended_s > _OUTAGE_AFTER_S:
-                _record_outage(connection, site_id, since_s)
+            if since_s < math.inf:
+                _record_outage(
+                    connection, site_id, since_s, stale_s if dropped_from_s == math.inf else 0.0
+                )
         self._runners[site_id] = runner
 
     @contextmanager
@@ -161,9 +167,10 @@ class LiveLoop:
             _log.exception("Site %d failed", site_id)
             runner = self._runners.pop(site_id, None)
             if runner and batches:
-                # The fixes stay in the history; their phones are told that they went unevaluated.
+                # Their phones are told that they went unevaluated.
                 with suppress(leases.LeaseLostError), self._database.writing() as connection:
                     leases.hold(connection, runner.lease)
                     exchange.answer_batches(connection, {batch.id: {} for batch in batches})
+                    _record_outage(connection, site_id, batches[0].received_s, time.time())
             else:
                 self._retry_s[site_id] = time.monotonic() + _BROKEN_SITE_RETRY_S

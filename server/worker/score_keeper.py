@@ -6,7 +6,7 @@ from itertools import islice
 import sqlalchemy as sa
 
 from banksman.core.alerting.risk import Margins
-from banksman.core.monitor import Output
+from banksman.core.monitor import Output, SiteMonitor
 from banksman.core.operations.risk_ranking import InterfaceCounter
 from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer
 from banksman.ml.evaluation.scoring.forecast_scorer import ForecastScorer
@@ -14,15 +14,15 @@ from banksman.ml.evaluation.scoring.ledger import Ledger
 from banksman.server.storage.devices import save_risk_factors
 from banksman.server.storage.interfaces import add_interfaces
 from banksman.server.storage.scores import HOUR_S, add_scores
-from banksman.server.worker.site_engine import SiteEngine
+from banksman.server.worker.layout import Layout
 
 _TALLIES_AT_ONCE = 25
 
 
 class ScoreKeeper:
-    def __init__(self, site: SiteEngine) -> None:
-        self._site = site
-        forecaster = site.engine.forecaster
+    def __init__(self, monitor: SiteMonitor) -> None:
+        self._monitor = monitor
+        forecaster = monitor.forecaster
         self._ledger = Ledger(forecaster.horizon_steps, HOUR_S, by_device=False)
         self._scorers = ForecastScorer(self._ledger, forecaster), EpisodeScorer(self._ledger)
         self._interfaces = InterfaceCounter()
@@ -33,16 +33,15 @@ class ScoreKeeper:
     def has_news(self) -> bool:
         return bool(self._ledger.tallies or self._unsaved_mu or self._interfaces.counts)
 
-    def observe(self, output: Output) -> None:
-        layout = self._site.layout
+    def observe(self, output: Output, layout: Layout) -> None:
         for scorer in self._scorers:
-            scorer.observe(output, self._site.engine.zones)
+            scorer.observe(output)
         self._unsaved_mu.update((step.device, step.mu) for step in output.risk_steps)
         if layout.rules.areas:
             on_foot_or_machines = [
                 each.step.fix
                 for each in output.forecasts
-                if not layout.rules.is_aboard(each.device, each.time_s)
+                if not self._monitor.is_aboard(each.device) and each.device in layout.kinds
             ]
             self._interfaces.observe(
                 on_foot_or_machines, layout.rules.areas, layout.kinds, layout.categories
@@ -50,21 +49,21 @@ class ScoreKeeper:
 
     def settle(self) -> None:
         for scorer in self._scorers:
-            scorer.settle(self._site.engine.now_s)
+            scorer.settle(self._monitor.now_s)
 
     def finish(self) -> None:
         self._is_finished = True
         for scorer in self._scorers:
-            scorer.finish(self._site.engine.now_s)
+            scorer.finish(self._monitor.now_s)
 
-    def save(self, connection: sa.Connection) -> None:
-        site, waiting = self._site.layout.site, self._ledger.tallies
+    def save(self, connection: sa.Connection, layout: Layout) -> None:
+        site, waiting = layout.site, self._ledger.tallies
         keys = list(islice(waiting, None if self._is_finished else _TALLIES_AT_ONCE))
-        step_s = self._site.engine.forecaster.step_s
+        step_s = self._monitor.forecaster.step_s
         add_scores(
             connection, site.id, site.scored_as, step_s, {key: waiting.pop(key) for key in keys}
         )
-        in_service = self._site.layout.kinds
+        in_service = layout.kinds
         save_risk_factors(
             connection, step_s, {k: mu for k, mu in self._unsaved_mu.items() if k in in_service}
         )

@@ -19,12 +19,12 @@ from tests.support.scenes import (
     OTHER,
     WORKER,
     box,
-    engine_with,
     first_time_s,
     fix,
     heartbeats,
     in_order,
     levels,
+    monitor_with,
     moving,
     run,
 )
@@ -39,7 +39,7 @@ def lead_s(events):
 @pytest.mark.parametrize("model", [DEFAULT_MODEL, "hmm", "polynomial"])
 @pytest.mark.parametrize("hazard", [CIRCLE, CORRIDOR, box(-5, -20, 5, 20)], ids=lambda h: h.name)
 def test_walking_through_a_hazard_is_one_alert_with_a_warning_in_time(hazard, model):
-    events = run(engine_with(hazard, model=model), moving(WORKER, -50, 1.4, 80))
+    events = run(monitor_with(hazard, model=model), moving(WORKER, -50, 1.4, 80))
     assert lead_s(events) >= 3
     assert len({event.alert_id for event in events}) == 1
     assert levels(events).count("danger") == 1
@@ -47,48 +47,50 @@ def test_walking_through_a_hazard_is_one_alert_with_a_warning_in_time(hazard, mo
 
 
 def test_passing_through_the_buffer_zone_is_logged_quietly():
-    events = run(engine_with(CIRCLE), moving(WORKER, -50 + 18j, 1.4, 80))
+    events = run(monitor_with(CIRCLE), moving(WORKER, -50 + 18j, 1.4, 80))
     assert (levels(events), events[-1].outcome) == (["buffer", "clear"], "no_entry")
 
 
 def test_starting_up_while_standing_in_a_buffer_zone_is_quiet():
-    assert levels(run(engine_with(CIRCLE), moving(WORKER, 15, 0, 20, accuracy_m=5))) == ["buffer"]
+    assert levels(run(monitor_with(CIRCLE), moving(WORKER, 15, 0, 20, accuracy_m=5))) == ["buffer"]
 
 
 def test_a_hole_in_a_polygon_is_outside_it():
     ring = shapely.box(-90, -90, 90, 90).difference(shapely.box(-40, -40, 40, 40))
-    engine = engine_with(Hazard(1, "moat", ring, radius_m=0))
-    assert run(engine, moving(WORKER, 0, 0, 20)) == []
-    assert lead_s(run(engine, moving(WORKER, 0, 1.4, 35, first_s=20))) >= 3
+    monitor = monitor_with(Hazard(1, "moat", ring, radius_m=0))
+    assert run(monitor, moving(WORKER, 0, 0, 20)) == []
+    assert lead_s(run(monitor, moving(WORKER, 0, 1.4, 35, first_s=20))) >= 3
 
 
 @pytest.mark.parametrize("model", [DEFAULT_MODEL, "hmm"])
 def test_a_worker_with_under_twelve_seconds_of_history_is_warned(model):
-    assert lead_s(run(engine_with(CIRCLE, model=model), moving(WORKER, -18, 1.4, 8))) >= 3
+    assert lead_s(run(monitor_with(CIRCLE, model=model), moving(WORKER, -18, 1.4, 8))) >= 3
 
 
 def test_irregular_fixes_still_warn_in_time():
     jitter_s = np.random.default_rng(0).uniform(-0.3, 0.3, 40)
     walk = [fix(WORKER, t + j, -50 + 1.4 * (t + j)) for t, j in enumerate(jitter_s) if t % 5 != 3]
     repeats = [each._replace(received_s=each.received_s + 0.2) for each in walk[::3]]
-    assert lead_s(run(engine_with(CIRCLE), walk, repeats)) >= 3
+    assert lead_s(run(monitor_with(CIRCLE), walk, repeats)) >= 3
 
 
 def test_one_jump_is_ignored_and_a_second_believed():
-    engine = engine_with(CIRCLE)
-    assert run(engine, moving(WORKER, 200, 0, 10), [fix(WORKER, 10, 0), fix(WORKER, 11, 200)]) == []
-    assert levels(run(engine, moving(WORKER, 0, 0, 2, first_s=12))) == ["danger"]
+    monitor = monitor_with(CIRCLE)
+    assert (
+        run(monitor, moving(WORKER, 200, 0, 10), [fix(WORKER, 10, 0), fix(WORKER, 11, 200)]) == []
+    )
+    assert levels(run(monitor, moving(WORKER, 0, 0, 2, first_s=12))) == ["danger"]
 
 
 def test_a_truck_that_passes_through_between_fixes_is_recorded():
     pit = box(0, 0, 27, 22, applies_to="both")
-    events = run(engine_with(pit), [fix(MACHINE, 0, -7 + 11j), fix(MACHINE, 4, 34 + 11j)])
+    events = run(monitor_with(pit), [fix(MACHINE, 0, -7 + 11j), fix(MACHINE, 4, 34 + 11j)])
     assert "danger" in levels(events)
 
 
 def test_a_forecast_that_leaps_a_thin_hazard_warns():
     edge = replace(CORRIDOR, radius_m=0.5, applies_to="machines")
-    assert lead_s(run(engine_with(edge), moving(MACHINE, -245, 10, 30))) >= 3
+    assert lead_s(run(monitor_with(edge), moving(MACHINE, -245, 10, 30))) >= 3
 
 
 @pytest.mark.parametrize(
@@ -100,12 +102,12 @@ def test_a_hazard_applies_to_people_machines_or_both(hazard, applies_to, warned)
     at = 0 if hazard.carrier else 999
     fixes = [fix(MACHINE, 0, at), fix(WORKER, 0, 3), fix(OTHER, 0, -3)]
     assert {
-        e.device for e in run(engine_with(replace(hazard, applies_to=applies_to)), fixes)
+        e.device for e in run(monitor_with(replace(hazard, applies_to=applies_to)), fixes)
     } == warned
 
 
 def test_a_fast_machine_earns_a_warning_from_beyond_its_buffer_zone():
-    events = run(engine_with(CARRIED), moving(MACHINE, -200, 10, 22), moving(WORKER, 0, 0, 22))
+    events = run(monitor_with(CARRIED), moving(MACHINE, -200, 10, 22), moving(WORKER, 0, 0, 22))
     assert events[0].level.label == "warning"
     assert events[0].evidence.clearance_m > CARRIED.buffer_m
     assert lead_s(events) >= 3
@@ -113,25 +115,25 @@ def test_a_fast_machine_earns_a_warning_from_beyond_its_buffer_zone():
 
 def test_paths_that_cross_at_different_times_do_not_warn():
     machine, worker = moving(MACHINE, -160, 8, 45), moving(WORKER, -56j, 1.4j, 45)
-    assert "warning" not in levels(run(engine_with(CARRIED), machine, worker))
+    assert "warning" not in levels(run(monitor_with(CARRIED), machine, worker))
     on_time = moving(WORKER, -28j, 1.4j, 45)
-    assert lead_s(run(engine_with(CARRIED), machine, on_time)) >= 3
+    assert lead_s(run(monitor_with(CARRIED), machine, on_time)) >= 3
 
 
 def test_heartbeats_hold_a_still_workers_place_and_coverage_for_a_while():
-    engine = engine_with(CARRIED)
-    run(engine, [fix(WORKER, 0, 0)], heartbeats(WORKER, 1, 50))
-    assert engine.coverage(WORKER, 50) == ("warnings_on", None)
-    events = run(engine, heartbeats(WORKER, 51, 60), moving(MACHINE, -100, 4, 30, first_s=80))
+    monitor = monitor_with(CARRIED)
+    run(monitor, [fix(WORKER, 0, 0)], heartbeats(WORKER, 1, 50))
+    assert monitor.state(WORKER, 50).coverage == ("warnings_on", None)
+    events = run(monitor, heartbeats(WORKER, 51, 60), moving(MACHINE, -100, 4, 30, first_s=80))
     assert lead_s(events) >= 3
-    assert engine.coverage(WORKER, 110) == ("not_tracked", "no_fix")
+    assert monitor.state(WORKER, 110).coverage == ("not_tracked", "no_fix")
 
 
 def test_a_silent_workers_alert_ends_as_unknown_not_as_safe():
-    engine = engine_with(CIRCLE)
-    events = run(engine, moving(WORKER, -30, 1.4, 12), until_s=45)
+    monitor = monitor_with(CIRCLE)
+    events = run(monitor, moving(WORKER, -30, 1.4, 12), until_s=45)
     assert (levels(events)[-2:], events[-1].outcome) == (["warning", "clear"], "unknown")
-    assert engine.coverage(WORKER, 45) == ("not_tracked", "signal_lost")
+    assert monitor.state(WORKER, 45).coverage == ("not_tracked", "signal_lost")
 
 
 @pytest.mark.parametrize(
@@ -139,7 +141,7 @@ def test_a_silent_workers_alert_ends_as_unknown_not_as_safe():
 )
 def test_a_machine_that_falls_silent_on_the_move_grows_up_to_a_cap(speed_mps, at, warned):
     machine = moving(MACHINE, -9 * speed_mps, speed_mps, 10)
-    events = run(engine_with(CARRIED), machine, moving(WORKER, at, 0, 300))
+    events = run(monitor_with(CARRIED), machine, moving(WORKER, at, 0, 300))
     assert [(e.level.label, e.evidence.carrier_silent) for e in events] == [
         ("warning", True)
     ] * warned
@@ -147,25 +149,25 @@ def test_a_machine_that_falls_silent_on_the_move_grows_up_to_a_cap(speed_mps, at
 
 def test_late_fixes_ring_no_phone():
     late = Fix(WORKER, received_s=300.5, time_s=0, position=0j)
-    assert run(engine_with(CIRCLE), moving(WORKER, 100, 0, 3, first_s=299), [late]) == []
+    assert run(monitor_with(CIRCLE), moving(WORKER, 100, 0, 3, first_s=299), [late]) == []
 
 
 def test_noise_at_the_edge_is_one_alert_that_does_not_flap():
     fixes = [fix(WORKER, t, 10 + 1.4 * (-1) ** (t + 1), accuracy_m=5) for t in range(60)]
-    assert levels(run(engine_with(CIRCLE), fixes)) == ["danger"]
+    assert levels(run(monitor_with(CIRCLE), fixes)) == ["danger"]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_an_hour_beside_a_zone_does_not_nag_and_turning_into_it_still_warns(seed):
     error = position_error(Gps(mean_error_m=4), 3600, np.random.default_rng(seed))
-    engine = engine_with(CIRCLE)
-    events = run(engine, [fix(WORKER, t, 15 + e, accuracy_m=5) for t, e in enumerate(error)])
+    monitor = monitor_with(CIRCLE)
+    events = run(monitor, [fix(WORKER, t, 15 + e, accuracy_m=5) for t, e in enumerate(error)])
     assert sum(event.before < Level.WARNING <= event.level for event in events) <= 10
 
     # Back at the true spot, so that the walk in starts 5 m out whatever the error has become.
     settle = [fix(WORKER, 3600 + t, 15 + error[-1] * max(0, 1 - t / 40)) for t in range(60)]
-    run(engine, settle)
-    events = run(engine, moving(WORKER, 15, -1.3, 8, first_s=3660))
+    run(monitor, settle)
+    events = run(monitor, moving(WORKER, 15, -1.3, 8, first_s=3660))
     assert levels(events) == ["warning", "danger"]
     assert lead_s(events) >= 2
 
@@ -173,7 +175,7 @@ def test_an_hour_beside_a_zone_does_not_nag_and_turning_into_it_still_warns(seed
 def test_higher_sensitivity_warns_sooner():
     walk = moving(WORKER, -50, 1.4, 35, accuracy_m=5)
     hazards = [replace(CIRCLE, sensitivity=each) for each in ("low", "normal", "high")]
-    low, normal, high = (lead_s(run(engine_with(hazard), walk)) for hazard in hazards)
+    low, normal, high = (lead_s(run(monitor_with(hazard), walk)) for hazard in hazards)
     assert 3 <= low < normal < high
 
 
@@ -181,7 +183,7 @@ def test_higher_sensitivity_warns_sooner():
 def test_a_near_pass_warns_only_if_the_fixes_could_be_that_far_wrong(accuracy_m, warned):
     machine = moving(MACHINE, -60 + 14j, 1.5, 70, accuracy_m=accuracy_m)
     worker = moving(WORKER, 0, 0, 70, accuracy_m=accuracy_m)
-    assert ("warning" in levels(run(engine_with(CARRIED), machine, worker))) == warned
+    assert ("warning" in levels(run(monitor_with(CARRIED), machine, worker))) == warned
 
 
 def messy_site(seed):
@@ -211,10 +213,10 @@ def test_batching_changes_no_event(seed, cuts, model):
     hazards = [box(-6, -6, 6, 6, applies_to="both"), replace(CARRIED, applies_to="both")]
 
     def events_of(batches):
-        engine, events = engine_with(*hazards, model=model), []
+        monitor, events = monitor_with(*hazards, model=model), []
         for batch, next_s in batches:
-            events += engine.step(batch, next_s).events
-        return events, engine.risk.mu(WORKER)
+            events += monitor.step(batch, next_s).events
+        return events, monitor.devices[WORKER].risk_factor_m or ()
 
     ends = sorted({min(cut, len(fixes)) for cut in cuts} | {len(fixes)})
     ticks_s = [fixes[end].received_s if end < len(fixes) else 200 for end in ends]

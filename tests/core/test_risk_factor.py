@@ -11,9 +11,9 @@ from tests.support.scenes import (
     CIRCLE,
     MACHINE,
     WORKER,
-    engine_with,
     first_time_s,
     fix,
+    monitor_with,
     moving,
     run,
 )
@@ -24,8 +24,8 @@ D1 = math.sqrt(1 + 16**2)
 
 
 def risk_steps(way, device=WORKER, **settings):
-    engine = engine_with(CIRCLE, model="constant-velocity", risk=RiskSettings(**settings))
-    return engine.step([fix(device, t, at) for t, at in enumerate(way)], len(way)).risk_steps
+    monitor = monitor_with(CIRCLE, model="constant-velocity", risk=RiskSettings(**settings))
+    return monitor.step([fix(device, t, at) for t, at in enumerate(way)], len(way)).risk_steps
 
 
 @pytest.mark.parametrize(("step", "alpha"), [(2, 1.0), (1 + 1j, 0.75), (-3j, 0.5), (-1, 0.0)])
@@ -73,8 +73,8 @@ def test_a_forecast_moves_towards_the_hazard_and_never_past_it():
 
 def test_a_risk_taker_is_warned_sooner():
     walk = moving(WORKER, -40, 1.4, 25)
-    plain, risk_taker = engine_with(CIRCLE, risk=NO_RISK_FACTOR), engine_with(CIRCLE)
-    risk_taker.risk.restore(WORKER, [3.0] * 10)
+    plain, risk_taker = monitor_with(CIRCLE, risk=NO_RISK_FACTOR), monitor_with(CIRCLE)
+    risk_taker.devices[WORKER].risk_factor_m = (3.0,) * 10
     assert first_time_s(run(risk_taker, walk), "warning") < first_time_s(
         run(plain, walk), "warning"
     )

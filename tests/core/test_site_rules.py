@@ -18,10 +18,10 @@ from tests.support.scenes import (
     MACHINE,
     OTHER,
     WORKER,
-    engine_with,
     fix,
     in_order,
     levels,
+    monitor_with,
     moving,
     run,
 )
@@ -36,7 +36,7 @@ def heard(events):
 
 def test_someone_already_inside_is_alerted_when_the_schedule_starts():
     pit = replace(CIRCLE, schedule=Schedule((Period("09:00", "17:00", ("tue",)),), AMSTERDAM))
-    [event] = run(engine_with(pit), moving(WORKER, 0, 0, 70, first_s=T - 60))
+    [event] = run(monitor_with(pit), moving(WORKER, 0, 0, 70, first_s=T - 60))
     assert (event.level.label, event.time_s) == ("danger", T)
 
 
@@ -50,41 +50,41 @@ def test_a_night_schedule_runs_past_midnight_and_a_change_of_clocks(moment, cove
 
 
 def test_a_coarse_fix_among_good_ones_raises_nothing_and_a_run_of_them_shows():
-    engine = engine_with(CIRCLE)
+    monitor = monitor_with(CIRCLE)
     assert (
         run(
-            engine,
+            monitor,
             [fix(WORKER, 0, 100j, accuracy_m=5)],
             moving(WORKER, 0, 0, 9, 1, accuracy_m=1400),
         )
         == []
     )
-    assert engine.coverage(WORKER, 9) == ("not_tracked", "poor_fix")
+    assert monitor.state(WORKER, 9).coverage == ("not_tracked", "poor_fix")
 
 
 def test_one_fix_from_the_future_does_not_shut_out_those_after_it():
     future = fix(WORKER, 86_400, 100)._replace(received_s=0.5)
     assert (
-        levels(run(engine_with(CIRCLE), [fix(WORKER, 0, 15), future, fix(WORKER, 1, 9)]))[-1]
+        levels(run(monitor_with(CIRCLE), [fix(WORKER, 0, 15), future, fix(WORKER, 1, 9)]))[-1]
         == "danger"
     )
 
 
 def test_a_slow_reporter_keeps_one_alert_and_is_told_that_it_is_too_slow():
-    engine = engine_with(CIRCLE)
-    run(engine, moving(WORKER, 200, 0, 90, every_s=30))
-    assert levels(run(engine, moving(WORKER, 0, 0, 150, first_s=90, every_s=30))) == ["danger"]
-    assert engine.coverage(WORKER, 210) == ("not_tracked", "slow_reporting")
+    monitor = monitor_with(CIRCLE)
+    run(monitor, moving(WORKER, 200, 0, 90, every_s=30))
+    assert levels(run(monitor, moving(WORKER, 0, 0, 150, first_s=90, every_s=30))) == ["danger"]
+    assert monitor.state(WORKER, 210).coverage == ("not_tracked", "slow_reporting")
 
 
 def test_a_passenger_is_recognised_by_moving_as_one_with_the_machine():
-    events = run(engine_with(CARRIED), moving(MACHINE, 0, 5, 30), moving(WORKER, 2j, 5, 30))
+    events = run(monitor_with(CARRIED), moving(MACHINE, 0, 5, 30), moving(WORKER, 2j, 5, 30))
     assert (heard(events), events[-1].exemption) == (["danger", "buffer"], "riding")
 
 
 def test_someone_who_has_left_a_machine_is_warned_of_it_again_after_two_minutes():
-    engine = engine_with(CARRIED, rules=SiteRules(rides={WORKER: Ride(MACHINE, left_s=10)}))
-    events = run(engine, moving(MACHINE, 0, 0, 140), moving(WORKER, 3, 0, 140))
+    monitor = monitor_with(CARRIED, rules=SiteRules(rides={WORKER: Ride(MACHINE, left_s=10)}))
+    events = run(monitor, moving(MACHINE, 0, 0, 140), moving(WORKER, 3, 0, 140))
     assert [(event.heard.label, event.time_s) for event in events] == [
         ("buffer", 0),
         ("danger", 130),
@@ -93,21 +93,21 @@ def test_someone_who_has_left_a_machine_is_warned_of_it_again_after_two_minutes(
 
 def test_a_walkway_shields_from_machines_until_the_worker_turns_off_it():
     walkway = Area(1, "walkway", shapely.box(-100, 6, 100, 14), "machines")
-    engine = engine_with(CARRIED, rules=SiteRules(areas=[walkway]))
-    assert heard(run(engine, moving(MACHINE, 0, 0, 30), moving(WORKER, -42 + 9j, 1.4, 30))) == [
+    monitor = monitor_with(CARRIED, rules=SiteRules(areas=[walkway]))
+    assert heard(run(monitor, moving(MACHINE, 0, 0, 30), moving(WORKER, -42 + 9j, 1.4, 30))) == [
         "buffer"
     ]
     events = run(
-        engine, moving(MACHINE, 0, 0, 5, first_s=30), moving(WORKER, 9j, -1.4j, 5, first_s=30)
+        monitor, moving(MACHINE, 0, 0, 5, first_s=30), moving(WORKER, 9j, -1.4j, 5, first_s=30)
     )
     assert heard(events) == ["danger"]
     assert events[-1].evidence.forecast[0].imag > 6
 
 
 def test_a_parked_machine_is_quiet_and_re_arms_when_it_moves():
-    engine = engine_with(CARRIED, rules=SiteRules(parked_since_s={MACHINE: -10}))
-    assert heard(run(engine, moving(MACHINE, 0, 0, 20), moving(WORKER, 8, 0, 20))) == ["buffer"]
-    output = engine.step(
+    monitor = monitor_with(CARRIED, rules=SiteRules(parked_since_s={MACHINE: -10}))
+    assert heard(run(monitor, moving(MACHINE, 0, 0, 20), moving(WORKER, 8, 0, 20))) == ["buffer"]
+    output = monitor.step(
         in_order(moving(MACHINE, 0, 1.5, 15, first_s=20), moving(WORKER, 8, 0, 15, first_s=20)), 35
     )
     assert (heard(output.events), output.driven_off) == (["danger", "buffer"], [MACHINE])
@@ -115,9 +115,9 @@ def test_a_parked_machine_is_quiet_and_re_arms_when_it_moves():
 
 
 def test_a_machine_that_leaves_the_site_stops_being_a_hazard():
-    engine = engine_with(CARRIED, rules=SiteRules(boundary=shapely.box(-99, -99, 50, 99)))
-    run(engine, moving(MACHINE, 0, 4, 25))
-    assert run(engine, moving(WORKER, 45, 0, 30, first_s=25)) == []
+    monitor = monitor_with(CARRIED, rules=SiteRules(boundary=shapely.box(-99, -99, 50, 99)))
+    run(monitor, moving(MACHINE, 0, 4, 25))
+    assert run(monitor, moving(WORKER, 45, 0, 30, first_s=25)) == []
 
 
 def changes(shifts, statuses_by_time, until_s):
@@ -144,9 +144,9 @@ def test_a_phone_left_in_the_cabin_ends_at_the_limit_and_starts_no_new_shift():
 
 
 def test_entries_into_one_hazard_within_a_quarter_of_an_hour_are_one_incident():
-    incidents, engine = Incidents(), engine_with(CIRCLE)
+    incidents, monitor = Incidents(), monitor_with(CIRCLE)
     for first_s in (0, 300, 2000):
-        incidents.observe_alerts(run(engine, moving(WORKER, -40, 1.4, 70, first_s=first_s)))
+        incidents.observe_alerts(run(monitor, moving(WORKER, -40, 1.4, 70, first_s=first_s)))
     assert [(each.kind, each.ongoing) for each in incidents.take_changed()] == [
         ("danger", set())
     ] * 2

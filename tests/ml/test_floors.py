@@ -7,7 +7,8 @@ import pytest
 import shapely
 
 from banksman.core.errors import InputError
-from banksman.core.monitor import Engine
+from banksman.core.monitor import SiteMonitor
+from banksman.core.site.devices import DeviceProfile
 from banksman.core.site.hazards import Hazard
 from banksman.core.tracking.intake import Intake
 from banksman.formats.tracks import read_tracks
@@ -21,10 +22,10 @@ from banksman.ml.training.from_files import train
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate
 from tests.support.floors import trained
-from tests.support.scenes import KINDS, MACHINE, WORKER, engine_with, fix, in_order, levels, run
+from tests.support.scenes import MACHINE, PROFILES, WORKER, fix, in_order, levels, monitor_with, run
 
 PERSON = 9
-EVERYONE = KINDS | {PERSON: "worker"}
+EVERYONE = PROFILES | {PERSON: DeviceProfile()}
 SMALL_ZONE = Hazard(1, "press", radius_m=0.75, buffer_m=1)
 
 
@@ -50,18 +51,22 @@ class TestPreciseFeeds:
     @pytest.mark.parametrize("rate_hz", [2.5, 10, 25])
     def test_a_walk_into_a_small_zone_is_warned_of_3_s_ahead(self, rate_hz):
         fixes = walk(WORKER, -10, 1.2, 9, rate_hz, noise_m=0.07)
-        events = run(engine_with(SMALL_ZONE, model="smoothed-velocity"), fixes)
+        events = run(monitor_with(SMALL_ZONE, model="smoothed-velocity", grade="precise"), fixes)
         assert levels(events) == ["warning", "danger"]
         assert events[1].time_s - events[0].time_s >= 3
 
     def test_standing_an_arms_length_from_it_is_quiet(self):
         fixes = walk(WORKER, 1.5, 0, 300, 10, noise_m=0.07)
-        assert levels(run(engine_with(SMALL_ZONE, model="smoothed-velocity"), fixes)) == ["buffer"]
+        assert levels(
+            run(monitor_with(SMALL_ZONE, model="smoothed-velocity", grade="precise"), fixes)
+        ) == ["buffer"]
 
     def test_one_reflection_off_a_girder_is_ignored(self):
         fixes = walk(WORKER, 5, 0, 4, 10)
         fixes[20] = fixes[20]._replace(position=0j)
-        assert run(engine_with(SMALL_ZONE, model="smoothed-velocity"), fixes) == []
+        assert (
+            run(monitor_with(SMALL_ZONE, model="smoothed-velocity", grade="precise"), fixes) == []
+        )
 
 
 class TestNeighbours:
@@ -75,7 +80,7 @@ class TestNeighbours:
 
     def test_in_a_crowd_are_still_the_nearest(self):
         spots = np.random.default_rng(0).uniform(0, 30, (400, 2)) @ [1, 1j]
-        intake = Intake(dict.fromkeys(range(400), "worker"), trained("ea-dd"))
+        intake = Intake(dict.fromkeys(range(400), DeviceProfile()), trained("ea-dd"))
         found = intake.take([fix(n, 0, at) for n, at in enumerate(spots)]).histories.neighbours
         nearest = np.abs(spots - spots[:, None]).argsort(axis=1)[:, 1:9]
         assert found[..., -1] == pytest.approx(spots[nearest])
@@ -88,9 +93,11 @@ class TestNeighbours:
         reports = in_order(*(walk(d, 1j * d, 0.3 * d, 60) for d in (WORKER, MACHINE, PERSON)))
         paths = []
         for size in (3, len(reports)):
-            engine = Engine(trained("ea-dd"), EVERYONE, [])
-            steps = (engine.step(reports[at : at + size], 0) for at in range(0, len(reports), size))
-            paths.append([outlook.best_path for output in steps for outlook in output.outlooks])
+            monitor = SiteMonitor(trained("ea-dd"), EVERYONE, [])
+            steps = (
+                monitor.step(reports[at : at + size], 0) for at in range(0, len(reports), size)
+            )
+            paths.append([forecast.best_path for output in steps for forecast in output.forecasts])
         assert np.array(paths[0]) == pytest.approx(np.array(paths[1]), abs=1e-3)
 
 
@@ -157,7 +164,11 @@ class TestTheLagTree:
 
     def test_still_warns_whoever_leaves_it(self):
         events = run(
-            engine_with(replace(SMALL_ZONE, core=shapely.Point(0.6, 5)), model=self.fitted()),
+            monitor_with(
+                replace(SMALL_ZONE, core=shapely.Point(0.6, 5)),
+                model=self.fitted(),
+                grade="precise",
+            ),
             walk(WORKER, 0.6, 0, 3, 10),
             walk(WORKER, 0.6, 1j, 5, 10, first_s=3),
         )

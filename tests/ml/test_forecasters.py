@@ -13,7 +13,7 @@ from banksman.ml.forecasters.polynomial import PolynomialRegression
 from banksman.ml.forecasters.settings import HmmSettings
 from tests.support.corner import learnt_corner
 from tests.support.floors import trained
-from tests.support.scenes import KINDS, WORKER, fix, moving
+from tests.support.scenes import PROFILES, WORKER, fix, moving
 from tests.support.stack import FRAME
 
 VELOCITY = 1.2 + 0.7j
@@ -39,7 +39,7 @@ def forecaster(request):
 
 
 def histories_of(forecaster, fixes):
-    return Intake(KINDS, forecaster).take(fixes).histories
+    return Intake(PROFILES, forecaster).take(fixes).histories
 
 
 def forecast(forecaster, fixes):

@@ -13,13 +13,13 @@ from banksman.ml.training.gradient_descent import Examples, loss_and_gradient, p
 from banksman.ml.training.mixture import fit_mixture
 from banksman.ml.training.site_learning import hold_contest, learn_routes
 from tests.support.corner import CORNER, corner_walks, learnt_corner
-from tests.support.scenes import KINDS, WORKER, engine_with, first_time_s, moving, run
+from tests.support.scenes import PROFILES, WORKER, first_time_s, monitor_with, moving, run
 from tests.support.stack import FRAME
 
 
 def last_forecast(model, end, velocity=1.35):
     fixes = moving(WORKER, end - 30 * velocity, velocity, 31)
-    return model.forecast(Intake(KINDS, model).take(fixes).histories[-1:])
+    return model.forecast(Intake(PROFILES, model).take(fixes).histories[-1:])
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_routes_keep_their_place_on_the_ground_in_any_frame(routes):
 
 def test_the_one_walker_who_goes_straight_on_is_still_warned(routes):
     pit = Hazard(1, "pit", shapely.Point(CORNER.real + 12, CORNER.imag))
-    events = run(engine_with(pit, model=routes), moving(WORKER, CORNER - 50, 1.35, 45))
+    events = run(monitor_with(pit, model=routes), moving(WORKER, CORNER - 50, 1.35, 45))
     assert first_time_s(events, "danger") - first_time_s(events, "warning") >= 3
 
 

@@ -12,21 +12,21 @@ from banksman.ml.evaluation.trial import FIXES, TrialLedger, fence_trial, run_tr
 from banksman.ml.forecasters.catalogue import by_name
 from banksman.simulator.scenario import load_scenario
 from banksman.simulator.simulation import simulate
-from tests.support.scenes import CIRCLE, WORKER, engine_with, fix, moving
+from tests.support.scenes import CIRCLE, WORKER, fix, monitor_with, moving
 
 
 def scored(fixes, risk=NO_RISK_FACTOR, at_once=1000):
-    engine = engine_with(CIRCLE, model="constant-velocity", risk=risk)
+    monitor = monitor_with(CIRCLE, model="constant-velocity", risk=risk)
     ledger = Ledger(10, 3600, by_device=False)
-    scorers = ForecastScorer(ledger, engine.forecaster), EpisodeScorer(ledger)
+    scorers = ForecastScorer(ledger, monitor.forecaster), EpisodeScorer(ledger)
     for start in range(0, len(fixes), at_once):
         batch = fixes[start : start + at_once]
-        output = engine.step(batch, batch[-1].received_s)
+        output = monitor.step(batch, batch[-1].received_s)
         for scorer in scorers:
-            scorer.observe(output, engine.zones)
-            scorer.settle(engine.now_s)
+            scorer.observe(output)
+            scorer.settle(monitor.now_s)
     for scorer in scorers:
-        scorer.finish(engine.now_s)
+        scorer.finish(monitor.now_s)
     return ledger.total()
 
 

@@ -1,17 +1,25 @@
 """Data that release 0.1.0 wrote, under this one."""
 
 import subprocess
+from unittest.mock import patch
 
 import pytest
 import sqlalchemy as sa
 
+from banksman.core.device import is_parked
 from banksman.server.settings import Settings
 from banksman.server.storage import schema
 from banksman.server.storage.database import Database
 from banksman.server.storage.migrate import migrated
+from banksman.server.worker.layout import Layout
+from banksman.server.worker.take_over import restored_monitor
 from tests.support import released
 from tests.support.released import HALL, YARD, asking, load_released
+from tests.support.scenes import Reply, fix
 from tests.support.stack import BANKSMAN, clean_environment
+
+RENAMED = {"rides": "actions", "snapshots": "device_views"}
+NEW_FIELDS = {"actions", "crs", "left_at", "muted", "ride_ended", "sensor"}
 
 
 @pytest.fixture
@@ -25,18 +33,27 @@ def postgis_settings(postgres, tmp_path):
     return Settings(data_dir=str(tmp_path), database_url=postgres.new_database())
 
 
+def without_new_fields(reply):
+    if isinstance(reply, dict):
+        return {
+            key: without_new_fields(each) for key, each in reply.items() if key not in NEW_FIELDS
+        }
+    return list(map(without_new_fields, reply)) if isinstance(reply, list) else reply
+
+
 def assert_reads_back_whole(database):
     with database.reading() as connection:
         for name, rows in released.released_rows().items():
-            count = sa.select(sa.func.count()).select_from(schema.metadata.tables[name])
+            count = sa.select(sa.func.count()).select_from(
+                schema.metadata.tables[RENAMED.get(name, name)]
+            )
+            if name == "rides":
+                count = count.where(schema.actions.c.kind.in_(["board", "leave"]))
             assert connection.scalar(count) == len(rows), name
     with asking(database) as ask:
         for each in released.released_replies():
-            if each["path"] == "sites":
-                yard, hall = each["reply"]["items"]
-                yard["crs"], hall["crs"] = "EPSG:4326", "local"
             reply = ask(each["path"], each["method"], each["device_id"])
-            assert reply == each["reply"], each["path"]
+            assert without_new_fields(reply) == each["reply"], each["path"]
 
 
 def assert_each_row_is_in_its_own_coordinate_system(database):
@@ -69,6 +86,34 @@ def test_a_released_database_gives_the_released_replies(settings):
         assert_reads_back_whole(database)
 
 
+def test_a_monitor_carries_on_from_a_released_database(settings):
+    load_released(settings)
+    now_s = released.ASKED_S
+    with (
+        patch("time.time", return_value=now_s),
+        migrated(settings) as database,
+        database.frozen() as connection,
+    ):
+        yard, hall = (Layout.load(connection, site) for site in (YARD, HALL))
+        monitor, _ = restored_monitor(connection, yard, now_s)
+    assert (yard.site.crs, hall.site.crs) == ("EPSG:4326", "local")
+    assert {each.grade for each in yard.profiles.values()} == {"phone"}
+    assert {each.grade for each in hall.profiles.values()} == {"precise"}
+    assert yard.rules.permits == {(released.PERMITTED, released.TRENCH)}
+
+    def after_a_fix(device, position):
+        monitor.step([fix(device, monitor.now_s + 1, position)], monitor.now_s + 1)
+        return Reply.of(monitor.state(device, monitor.now_s), 0)
+
+    assert Reply.of(monitor.state(released.WALKER, now_s), 0).alarms == {"Pit": "danger"}
+    assert after_a_fix(released.PAUSED, 0).reason == "paused"
+    dumper, roller = (monitor.devices[each] for each in (released.DUMPER, released.ROLLER))
+    assert after_a_fix(released.OPERATOR, dumper.fix.position).mutes == [("riding", None)]
+    assert after_a_fix(released.PERMITTED, roller.fix.position).alarms == {"Roller": "danger"}
+    assert (is_parked(roller), is_parked(dumper)) == (True, False)
+    assert monitor.devices[released.GONE_HOME].shift is None
+
+
 def test_a_released_backup_is_restored(store, settings, tmp_path):
     backup = tmp_path / "backup"
     load_released(Settings(data_dir=str(tmp_path), database_url=f"sqlite:///{backup}"))
@@ -94,7 +139,10 @@ def test_no_table_is_rewritten_and_a_users_view_survives(postgis_settings):
     with before.writing() as connection:
         run = connection.exec_driver_sql
         run(f"CREATE VIEW mine AS SELECT id, lat, lon, geom FROM alerts WHERE site_id = {YARD}")
-        expected = set(run(files)), set(run("SELECT * FROM mine"))
+        expected = (
+            {each for each in run(files) if each[0] not in RENAMED},
+            set(run("SELECT * FROM mine")),
+        )
     before.engine.dispose()
     with migrated(postgis_settings) as database, database.reading() as connection:
         run = connection.exec_driver_sql

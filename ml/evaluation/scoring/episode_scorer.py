@@ -1,4 +1,4 @@
-"""Follows the engine's output, and counts each episode once it is over."""
+"""Follows a monitor's output, and counts each episode once it is over."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,8 +7,7 @@ import numpy as np
 
 from banksman.core.alerting.policy import Level
 from banksman.core.monitor import Output
-from banksman.core.operations.presence import LOST_AFTER_S
-from banksman.core.site.zones import Zones
+from banksman.core.operations.contact import LOST_AFTER_S
 from banksman.core.tracking.fixes import LIVE_FOR_S
 from banksman.ml.evaluation.scoring.episodes import JOIN_GAPS_UP_TO_S, PairStory, Span
 from banksman.ml.evaluation.scoring.ledger import Ledger
@@ -25,15 +24,15 @@ class EpisodeScorer:
         self._stories: defaultdict[PairKey, PairStory] = defaultdict(PairStory)
         self._seen_inside_s: dict[PairKey, float] = {}
 
-    def observe(self, output: Output, zones: Zones) -> None:
+    def observe(self, output: Output) -> None:
         if self._visits is None:
-            self._note_visits(output, zones)
+            self._note_visits(output)
         for event in output.events:
             if (event.heard_before >= Level.WARNING) != (event.heard >= Level.WARNING):
                 story = self._stories[event.device, event.hazard.id]
                 # The wait for a lost device is a gap, and gaps are not scored.
                 time_s = event.time_s
-                if event.is_lost:
+                if event.ending:
                     time_s = max(time_s - LOST_AFTER_S, event.seen_s)
                 story.note_warned(time_s, event.heard >= Level.WARNING)
 
@@ -56,9 +55,9 @@ class EpisodeScorer:
             inside = story.inside if self._visits is None else self._visits.get(pair, [])
             self._ledger.add_episodes(pair[0], pair[1], story.warned, inside)
 
-    def _note_visits(self, output: Output, zones: Zones) -> None:
-        for encounters, _, _, exempt in output.assessed:
-            inside = ((encounters.clearance_m <= 0) & ~np.array(exempt)).tolist()
+    def _note_visits(self, output: Output) -> None:
+        for encounters, zones, _, _, is_muted in output.assessed:
+            inside = ((encounters.clearance_m <= 0) & ~np.array(is_muted)).tolist()
             for pair, is_inside in zip(encounters.pairs, inside, strict=True):
                 key = pair.subject.device, zones.hazards[pair.zone].id
                 seen_s = self._seen_inside_s.pop(key, None)

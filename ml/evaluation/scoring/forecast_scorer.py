@@ -48,9 +48,9 @@ class ForecastScorer:
         self._new_fixes: list[tuple[int, float, complex]] = []
         self._fixes: Points = np.empty((0, 3), complex)
 
-    def observe(self, output: Output, zones: Zones) -> None:
+    def observe(self, output: Output) -> None:
         self._new_fixes += [(o.device, o.time_s, o.best_path[0]) for o in output.forecasts]
-        for encounters, margin_m, probability, exempt in output.assessed:
+        for encounters, zones, margin_m, probability, is_muted in output.assessed:
             own = [
                 (
                     row,
@@ -59,7 +59,7 @@ class ForecastScorer:
                     pair.carrier.device if pair.carrier else _FIXED,
                 )
                 for row, pair in enumerate(encounters.pairs)
-                if pair.prompt is pair.subject and not exempt[row]
+                if pair.prompt is pair.subject and not is_muted[row]
             ]
             if own:
                 rows, time_s, devices, carriers = map(np.array, zip(*own, strict=True))

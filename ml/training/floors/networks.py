@@ -50,7 +50,7 @@ def fit_network(
     """From the weights of `start`, if given. Keeps those that did best on the tracks kept back."""
     torch.set_num_threads(1)  # on matrices this small, a second thread gains nothing
     rng = np.random.default_rng(seed)
-    boxes = scene.boxes_of(recordings[0].rules.obstacles if recordings[0].rules else ())
+    boxes = scene.boxes_of(recordings[0].rules.obstacles)
     model = FloorNetwork(name, settings, dict(start.weights) if start else {}, None, boxes)
     examples = examples_of(recordings, model, _MOST_EXAMPLES, seed, whole=False)
     if settings.places != "never":

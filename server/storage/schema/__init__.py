@@ -5,25 +5,28 @@
 
 from banksman.server.storage.schema.access import audit_log, codes, sign_in_attempts, tokens, users
 from banksman.server.storage.schema.exchange import (
+    device_views,
     disk_readings,
     inbox,
     late_spans,
     learning,
     leases,
     live_workers,
+    monitor_snapshots,
     outbox,
-    snapshots,
     targets,
     verdicts,
 )
 from banksman.server.storage.schema.layout import (
+    actions,
     areas,
     devices,
     gateways,
     hazard_versions,
     hazards,
+    past_areas,
+    past_permits,
     permits,
-    rides,
     risk_ratings,
     site_models,
     site_plans,
@@ -51,6 +54,7 @@ from banksman.server.storage.schema.tracks import (
 )
 
 __all__ = [
+    "actions",
     "alert_clips",
     "alert_events",
     "alert_plays",
@@ -59,6 +63,7 @@ __all__ = [
     "audit_log",
     "codes",
     "coverage_changes",
+    "device_views",
     "devices",
     "disk_readings",
     "fix_blocks",
@@ -74,10 +79,12 @@ __all__ = [
     "leases",
     "live_workers",
     "metadata",
+    "monitor_snapshots",
     "near_misses",
     "outbox",
+    "past_areas",
+    "past_permits",
     "permits",
-    "rides",
     "risk_factors",
     "risk_ratings",
     "scores",
@@ -87,7 +94,6 @@ __all__ = [
     "site_models",
     "site_plans",
     "sites",
-    "snapshots",
     "targets",
     "tokens",
     "tracking",

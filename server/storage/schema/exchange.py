@@ -38,8 +38,16 @@ verdicts = keyed(
     column("by_device", LargeBinary),
 )
 
-snapshots = keyed(
-    "snapshots", link("site_id", "sites", primary_key=True), column("sightings", LargeBinary)
+# What the console shows.
+device_views = keyed(
+    "device_views", link("site_id", "sites", primary_key=True), column("packed", LargeBinary)
+)
+
+monitor_snapshots = keyed(
+    "monitor_snapshots",
+    link("site_id", "sites", primary_key=True),
+    column("last_action_id", BigInteger),
+    column("packed", LargeBinary),
 )
 
 late_spans = numbered(

@@ -1,6 +1,6 @@
 """Sites, and what is on them."""
 
-from sqlalchemy import JSON, Boolean, Double, Integer, LargeBinary, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Double, Index, Integer, LargeBinary, Text
 
 from banksman.core.geometry.frame import WGS84
 from banksman.server.storage.schema.parts import (
@@ -88,24 +88,28 @@ devices = numbered(
     optional("expires_at", UtcTime),
     optional("retired_at", UtcTime),
     column("awaits_erasure", Boolean, default=False),
+    column("sensor", Text),
+    # The latest pause, so that the path of a fix need not read `actions`.
     column("paused_from_s", Double, default=0.0),
     column("paused_until_s", Double, default=0.0),
-    optional("parked_since_s", Double),
-    # The last request to start or end a shift.
-    column("shift_asked_s", Double, default=0.0),
-    column("wants_shift", Boolean, default=True),
     # What gateways call it. An anonymous device belongs to one, and stands for track after track.
     optional("track", Text),
     link("gateway_id", "gateways", nullable=True),
     column("seen_s", Double, default=0.0),
 )
 
-rides = keyed(
-    "rides",
-    link("worker_id", "devices", primary_key=True),
-    link("machine_id", "devices"),
-    column("role", Text),
-    optional("left_s", Double),
+actions = numbered(
+    "actions",
+    link("site_id", "sites"),
+    link("device_id", "devices"),
+    column("received_s", Double),
+    column("kind", Text),
+    link("machine_id", "devices", nullable=True),
+    optional("role", Text),
+    optional("until_s", Double),
+    optional("cause", Text),  # only where the monitor concluded it
+    Index(None, "site_id", "id"),
+    Index(None, "device_id", "id"),
 )
 
 hazards = numbered(
@@ -131,11 +135,34 @@ permits = keyed(
     "permits",
     link("hazard_id", "hazards", primary_key=True),
     link("device_id", "devices", primary_key=True),
+    column("since_s", Double),
+)
+
+past_permits = keyed(
+    "past_permits",
+    link("hazard_id", "hazards", primary_key=True),
+    link("device_id", "devices", primary_key=True),
+    column("since_s", Double, primary_key=True),
+    column("until_s", Double),
 )
 
 areas = numbered(
     "areas",
     link("site_id", "sites", index=True),
+    column("name", Text),
+    column("kind", Text),
+    column("geometry", JSON),
+    column("radius_m", Double),
+    column("shields_from", Text),
+    column("since_s", Double),
+)
+
+past_areas = keyed(
+    "past_areas",
+    link("site_id", "sites", primary_key=True),
+    column("area_id", BigInteger, primary_key=True),
+    column("since_s", Double, primary_key=True),
+    column("until_s", Double),
     column("name", Text),
     column("kind", Text),
     column("geometry", JSON),

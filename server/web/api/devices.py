@@ -9,11 +9,12 @@ from msgspec import Struct
 from werkzeug import Response
 
 from banksman.core.errors import InputError, blaming
+from banksman.core.site.devices import SensorGrade
 from banksman.core.site.hazard_spec import HazardSpec, ZoneOptions
 from banksman.core.tracking.fixes import Kind
 from banksman.core.validation import Name, convert
 from banksman.server.review.exports import device_as_json
-from banksman.server.storage import devices, tokens
+from banksman.server.storage import actions, devices, tokens
 from banksman.server.storage.devices import Device
 from banksman.server.storage.sites import Site, bump_site_version
 from banksman.server.web.access import Access
@@ -28,17 +29,23 @@ MOST_IMPORTED = 5000
 
 
 class NewDevice(ZoneOptions, kw_only=True):
-    """The zone's options are for the hazard that a machine carries."""
+    """The zone's options are for the hazard that a machine carries.
+
+    `sensor` is `precise` on a floor and `phone` elsewhere, unless it is given.
+    """
 
     name: Name
     kind: Kind = "worker"
     category: Name | None = None
+    sensor: SensorGrade | None = None
 
     def create(self, site_id: int, expires_at: datetime | None = None) -> tuple[int, int | None]:
         carries = (
             convert(msgspec.structs.asdict(self), HazardSpec) if self.kind == "machine" else None
         )
-        return devices.create_device(db(), site_id, self.name, carries, self.category, expires_at)
+        return devices.create_device(
+            db(), site_id, self.name, carries, self.category, expires_at, self.sensor
+        )
 
 
 class EnrolledDevice(Device):
@@ -61,6 +68,7 @@ class DeviceChange(Struct, forbid_unknown_fields=True):
     name: Name | None = None
     track: Name | None = None
     category: Name | None = None
+    sensor: SensorGrade | None = None
 
 
 class NewToken(Struct):
@@ -117,7 +125,7 @@ def get_device(device_id: int) -> DeviceDetail:
 
 @routes.add("PATCH", "/devices/<id:device_id>", Access.SUPERVISOR)
 def change_device(site: Site, device_id: int, body: DeviceChange) -> Device:
-    """Rename a device, change the type that it is counted under, or hand it a tag."""
+    """Rename a device, change its type or its sensor's grade, or hand it a tag."""
     if values := {name: value for name, value in msgspec.structs.asdict(body).items() if value}:
         bump_site_version(db(), site.id)
         for each in devices.list_devices(db(), site.id) if body.track else ():
@@ -147,8 +155,7 @@ def revoke_token(site: Site, device_id: int) -> None:
 @routes.add("POST", "/devices/<id:device_id>/end-shift", Access.SUPERVISOR, 204)
 def end_shift_of(site: Site, device_id: int) -> None:
     """End a device's shift, so that its silence raises no incident."""
-    bump_site_version(db(), site.id)
-    devices.end_shift(db(), device_id)
+    actions.record_action(db(), site.id, device_id, "end_shift")
 
 
 @routes.add("DELETE", "/devices/<id:device_id>", Access.SUPERVISOR, 204)

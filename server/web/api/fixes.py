@@ -28,7 +28,7 @@ MOST_REJECTIONS_LISTED = 1000
 _Position = tuple[Annotated[float, Meta(ge=0, le=2e10)], float, float, float]
 
 
-class Reply(DeviceVerdict):
+class Reply(DeviceVerdict, kw_only=True):
     """The device's whole state. One that is not `evaluated` must never clear an alarm."""
 
     accepted: int
@@ -56,7 +56,7 @@ def post_fixes(device: DeviceIdentity, body: object) -> Reply | Response:
     if rejected and not upload.observations:
         return problem(422, rejected[0].detail, rejected[0].field, rejected)
     verdict = services().receiver.receive(device, upload)
-    return Reply(*verdict.state, len(upload.observations), rejected)
+    return Reply(**verdict.state, accepted=len(upload.observations), rejected=rejected)
 
 
 @routes.add("GET", "/devices/<id:device_id>/fixes", Access.SUPERVISOR)

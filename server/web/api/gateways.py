@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from werkzeug import Response
 
 from banksman.core.validation import Name
+from banksman.server.ingest.batcher import UNEVALUATED
 from banksman.server.ingest.gateway_posts import TrackedFix, part_by_track
 from banksman.server.ingest.parsing import Rejection
 from banksman.server.messages import DeviceVerdict
@@ -22,6 +23,8 @@ from banksman.server.web.routing import Routes
 from banksman.server.web.services import db, services
 
 routes = Routes()
+
+_NO_ROOM = msgspec.structs.replace(UNEVALUATED, reason="too_many_devices")
 
 
 class NewGateway(Struct, forbid_unknown_fields=True):
@@ -50,7 +53,7 @@ class _UncheckedPost(GatewayPost):
     fixes: list[Any]
 
 
-class TrackVerdict(DeviceVerdict):
+class TrackVerdict(DeviceVerdict, kw_only=True):
     """`device_id` is null if the site has no room for another device."""
 
     track: str
@@ -82,11 +85,11 @@ def post_gateway_fixes(
     }
     verdicts = services().receiver.receive_many(gateway.id, list(placed.values()))
     tracks = [
-        TrackVerdict(*verdict.state, name, identities[name].device_id)
+        TrackVerdict(**verdict.state, track=name, device_id=identities[name].device_id)
         for name, verdict in zip(placed, verdicts, strict=True)
     ]
     tracks += [
-        TrackVerdict(False, "not_tracked", "too_many_devices", [], name, None)
+        TrackVerdict(**_NO_ROOM.state, track=name, device_id=None)
         for name in uploads.keys() - placed.keys()
     ]
     is_evaluated = (

@@ -10,7 +10,7 @@ from banksman.core.errors import InputError
 from banksman.core.geometry.geojson import require_within
 from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, parse_feature
 from banksman.server.review.features import Feature, collection, hazard_feature
-from banksman.server.storage import hazards
+from banksman.server.storage import hazards, permits
 from banksman.server.storage.devices import list_devices
 from banksman.server.storage.sites import Site, bump_site_version, extend_reach
 from banksman.server.web.access import Access
@@ -97,7 +97,7 @@ def retire_hazard(site: Site, hazard_id: int) -> None:
 def get_permits(site: Site, hazard_id: int) -> Permits:
     """List who is permitted in a zone or, for a machine's hazard, is its crew."""
     return Permits(
-        sorted(d for d, hazard in hazards.list_permits(db(), site.id) if hazard == hazard_id)
+        sorted(d for d, hazard in permits.list_permits(db(), site.id) if hazard == hazard_id)
     )
 
 
@@ -107,7 +107,7 @@ def set_permits(site: Site, hazard_id: int, body: Permits) -> Permits:
     bump_site_version(db(), site.id)
     if unknown := set(body.device_ids) - {each.id for each in list_devices(db(), site.id)}:
         raise InputError(f"device_ids: this site has no device {min(unknown)}")
-    hazards.set_permits(db(), hazard_id, body.device_ids)
+    permits.set_permits(db(), hazard_id, body.device_ids)
     return body
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from msgspec import Struct
 
 from banksman.core.geometry.frame import SiteFrame
+from banksman.core.operations.coverage import ENGINE_STALLED, CoverageState
 from banksman.core.tracking.fixes import LIVE_FOR_S, Kind
-from banksman.server.messages import CoverageState, DeviceView, LevelName
+from banksman.server.messages import DeviceView, LevelName, Muted
 from banksman.server.storage import alerts, devices, exchange, gateways, incidents
 from banksman.server.storage.incidents import StoredIncident
 from banksman.server.storage.sites import Site
@@ -29,6 +30,7 @@ class LiveDevice(Struct):
 
     Its points are [lon, lat], or [x, y] on a floor.
     `counts` says how many of its fixes were dropped, late or repaired, by reason.
+    `left_at` is where a machine may still stand, if its operator has walked off with the phone.
     """
 
     id: int
@@ -44,6 +46,8 @@ class LiveDevice(Struct):
     fix_age_s: float | None = None
     accuracy_m: float | None = None
     path: list[list[float]] = []
+    muted: list[Muted] = []
+    left_at: list[float] | None = None
 
 
 class LiveAlert(Struct):
@@ -71,11 +75,11 @@ class LiveSite(Struct):
 @routes.add("GET", "/sites/<id:site_id>/live", Access.VIEWER)
 def get_live(site: Site) -> LiveSite:
     """Each device's position, forecast and health; open alerts by urgency; waiting incidents."""
-    seen = {each.device_id: each for each in exchange.load_snapshot(db(), site.id)}
+    seen = {each.device_id: each for each in exchange.load_views(db(), site.id)}
     shown = _shown(devices.list_names(db(), site.id), seen, site.frame())
     evaluating = services().directory.is_ticking(site.id)
     for device in () if evaluating else shown:
-        device.coverage, device.reason = "not_tracked", "engine_stalled"
+        device.coverage, device.reason = ENGINE_STALLED
     heard = [LiveAlert(*row) for row in alerts.open_levels(db(), site.id)]
     heard.sort(key=lambda alert: (["danger", "warning", "buffer"].index(alert.level), alert.id))
     waiting = incidents.find_incidents(db(), site.id, True, None, _MOST_INCIDENTS)
@@ -103,14 +107,21 @@ def _shown(
     for device_id, name, kind in listed:
         device = LiveDevice(device_id, name, kind)
         if each := seen.get(device_id):
-            health = (
-                each.on_shift,
-                each.app,
-                each.battery_percent,
-                round(each.fixes_per_minute),
-                each.counts,
+            device = LiveDevice(
+                id=device_id,
+                name=name,
+                kind=kind,
+                coverage=each.coverage,
+                reason=each.reason,
+                on_shift=each.on_shift,
+                app=each.app,
+                battery_percent=each.battery_percent,
+                fixes_per_minute=round(each.fixes_per_minute),
+                counts=each.counts,
+                muted=each.muted,
             )
-            device = LiveDevice(device_id, name, kind, each.coverage, each.reason, *health)
+            if each.left_at_m:
+                [device.left_at] = frame.to_coordinates(np.array([complex(*each.left_at_m)]))
             if each.path:
                 device.fix_age_s = round(max(now_s - each.time_s, 0.0), 1)
                 device.accuracy_m = None if math.isnan(each.accuracy_m) else each.accuracy_m

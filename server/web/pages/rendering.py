@@ -13,6 +13,7 @@ WORDS = {
     "entered": "Entered",
     "unknown": "Signal lost",
     "riding": "riding in a machine",
+    "just_left": "had just got out of the machine, which stood",
     "crew": "in the machine's crew",
     "permit": "permitted in the zone",
     "sheltered": "behind a barrier",
