@@ -1,30 +1,37 @@
-import { display, show } from "./display.js";
+import { display, endingOf, short, show } from "./display.js";
 import * as queue from "./queue.js";
-import { call, Refusal } from "./server.js";
+import { call, Refusal, roundTripS } from "./server.js";
 import * as sounds from "./sounds.js";
-import { stateOf, takeReply } from "./state.js";
+import { isRideInDoubt, stateOf, takeReply } from "./state.js";
 import { loadTexts, nextLanguage, text } from "./texts.js";
 
 const PAUSE_MINUTES = 15;
 const REMIND_EVERY_MS = 120000;
 const SOS_HOLD_MS = 1000;
+// One bad fix is shown, but is not worth a sound.
+const LOSS_SOUNDED_AFTER_MS = 2000;
+// These have lasted already, or will.
+const SOUNDED_AT_ONCE = ["no_network", "engine_stalled", "hidden", "no_permission", "no_https"];
 const $ = (id) => document.getElementById(id);
 const clock = () => performance.now();
 
 const known = {
   running: false, obstacle: null, gpsTrouble: null, heading: null, pausedUntil: 0, startedAt: 0,
-  answeredAt: -Infinity, evaluatedAt: -Infinity, alerts: [], coverage: null, reason: null,
+  answeredAt: -Infinity, evaluatedAt: -Infinity, boardedAt: -Infinity, alerts: [], muted: [], coverage: null, reason: null,
 };
 let status = JSON.parse(localStorage.status ?? "null");
 let before = { name: "stopped" };
-let watch, wakeLock, battery, notice, sosTimer;
+let watch, wakeLock, battery, notice, sosTimer, refusedWith, lostAt, unsaidEnding;
 let [sentAt, remindedAt, askedAt, inFlight, latestRequest, latestReply] = [0, 0, 0, 0, 0, 0];
 const confirmed = new Set();
 
 async function ask(method, path, body) {
   try {
-    status = await call(method, `device${path}`, body);
+    const answer = await call(method, `device${path}`, body);
+    if (!answer.ride_ended || !status?.ride_ended) unsaidEnding = answer.ride_ended;
+    status = answer;
   } catch (error) {
+    refusedWith = error.status;
     if (error.status === 401) signOut();
     return false;
   }
@@ -34,9 +41,16 @@ async function ask(method, path, body) {
 }
 
 async function request(method, path, body) {
-  notice = (await ask(method, path, body)) ? null : "refused";
+  notice = (await ask(method, path, body)) ? null : refusedWith === 409 ? "machine_too_far" : "refused";
   return !notice;
 }
+
+async function board(code, role) {
+  known.boardedAt = clock();
+  await request("PUT", "/ride", { code, role });
+}
+
+const ridingMutes = () => JSON.stringify(known.muted.filter((each) => each.reason === "riding"));
 
 function signOut() {
   stop();
@@ -63,13 +77,16 @@ async function send() {
   // One slow request must not hold up the next fix, nor a dead network pile them up.
   if (inFlight >= 3) return;
   const [fixes, number] = [queue.newest(), ++latestRequest];
-  const extra = { sent_at: Date.now() / 1000, battery_percent: battery ? 100 * battery.level : null };
+  const extra = { sent_at: Date.now() / 1000, round_trip_s: roundTripS, battery_percent: battery ? 100 * battery.level : null };
   sentAt = clock();
   inFlight++;
   try {
     const reply = await call("POST", "fixes", fixes.map((fix) => ({ ...fix, ...extra })));
     queue.remove(fixes);
+    const rode = ridingMutes();
     if (number > latestReply) takeReply(known, reply, clock());
+    // The ride may have ended, and only the status says why.
+    if (ridingMutes() !== rode) askedAt = -Infinity;
     latestReply = Math.max(latestReply, number);
   } catch (error) {
     if (error.status === 401) signOut();
@@ -84,6 +101,8 @@ async function send() {
 function sound(state, words) {
   const key = (each) => `${each.name} ${each.alert?.id}`;
   const isNew = key(state) !== key(before);
+  lostAt = state.name === "off" || (state.alert && state.reason) ? (lostAt ?? clock()) : null;
+  if (state.name === "off" && !SOUNDED_AT_ONCE.includes(state.reason) && clock() - lostAt < LOSS_SOUNDED_AFTER_MS) return;
   if (state.alert) {
     const played = sounds.play(state.name);
     if (isNew) sounds.say(words);
@@ -104,19 +123,25 @@ function sound(state, words) {
   } else if (state.name === "on" && isNew && !before.alert) {
     sounds.play("back");
   }
+  // It waits for an alarm to end.
+  if (unsaidEnding && known.running && !state.alert) {
+    sounds.play("ride_ended");
+    sounds.say(endingOf(unsaidEnding), { interrupts: false });
+    unsaidEnding = null;
+  }
   before = state;
 }
 
 function refresh() {
   const state = stateOf(known, clock());
-  sound(state, display(state, known, clock()));
+  sound(state, display(state, known, status, clock()));
   const sos = localStorage.sos ? "sos_waiting" : status?.sos && `sos_${status.sos}`;
   const silent = known.running && !sounds.canSound() && "no_sound";
   show("notice", [sos, silent, notice].filter(Boolean).map((key) => text(key)).join(" "));
   show("who", status ? `${status.name} · ${status.site}` : "Banksman");
   show("privacy", status ? text("privacy", status) : "");
   show("pause", text(state.reason === "paused" ? "resume" : "pause"));
-  show("ride", status?.riding ? text("get_out", status.riding) : text("get_in"));
+  show("ride", status?.riding ? text("get_out", { machine: short(status.riding.machine) }) : text("get_in"));
   $("before").hidden = known.running || !localStorage.token;
   $("during").hidden = !known.running;
   $("ride").hidden = status?.kind === "machine";
@@ -129,8 +154,8 @@ async function everyMoment() {
   const hasWork = known.running ? !isPaused : localStorage.token && queue.newest().length;
   if (hasWork && clock() - sentAt > (status?.is_floor ? 250 : 1100)) send();
   refresh();
-  const isOwing = localStorage.sos || localStorage.owed;
-  if (!localStorage.token || clock() - askedAt < (isOwing || status?.sos === "sent" ? 2000 : 15000)) return;
+  const expectsNews = localStorage.sos || localStorage.owed || status?.sos === "sent" || isRideInDoubt(known, status?.riding);
+  if (!localStorage.token || clock() - askedAt < (expectsNews ? 2000 : 15000)) return;
   askedAt = clock();
   // What could not be said for want of a network is said as soon as there is one.
   if (localStorage.sos && (await ask("POST", "/sos"))) localStorage.removeItem("sos");
@@ -149,7 +174,7 @@ async function keepAwake() {
 }
 
 async function start() {
-  Object.assign(known, { running: true, obstacle: null, startedAt: clock(), alerts: [] });
+  Object.assign(known, { running: true, obstacle: null, startedAt: clock(), alerts: [], muted: [] });
   [localStorage.owed, askedAt] = ["/start-shift", -Infinity];
   // On a floor, a tag gives the position, and the phone only sounds.
   if (!status?.is_floor) watch = navigator.geolocation.watchPosition(takePosition, losePosition, { enableHighAccuracy: true });
@@ -204,8 +229,8 @@ function offerBoarding(code) {
 $("start").onclick = start;
 $("language").onclick = nextLanguage;
 $("ride").onclick = () => (status?.riding ? request("DELETE", "/ride") : offerBoarding(""));
-$("boarding").onclose = ({ target }) =>
-  target.returnValue && request("PUT", "/ride", { code: target.querySelector("input").value, role: target.returnValue });
+$("boarding").onclose = ({ target }) => target.returnValue && board(target.querySelector("input").value, target.returnValue);
+$("still-in").onclick = () => status?.riding && board(status.riding.code, status.riding.role);
 $("pause").onclick = async () => {
   const minutes = clock() < known.pausedUntil ? 0 : PAUSE_MINUTES;
   if ((await request("POST", "/pause", { minutes })) && !minutes) known.pausedUntil = 0;

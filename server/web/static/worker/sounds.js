@@ -5,6 +5,7 @@ const SOUNDS = {
   warning: { wave: "square", notes: [[1400, 0.18], [0, 0.12], [1400, 0.18]], buzz: [180, 120, 180] },
   danger: { wave: "square", notes: Array(4).fill([[2800, 0.12], [2000, 0.12]]).flat(), buzz: [950] },
   lost: { wave: "triangle", notes: [[900, 0.3], [650, 0.3], [420, 0.6]], buzz: [80, 200, 80, 200, 80] },
+  ride_ended: { wave: "triangle", notes: [[1100, 0.2], [750, 0.2], [1100, 0.2], [750, 0.4]], buzz: [400, 150, 400] },
   back: { wave: "sine", notes: [[650, 0.12], [980, 0.2]], buzz: [60] },
 };
 
@@ -44,8 +45,8 @@ export function play(name) {
   return true;
 }
 
-export function say(words) {
+export function say(words, { interrupts = true } = {}) {
   if (!window.speechSynthesis || !document.getElementById("speak").checked) return;
-  speechSynthesis.cancel();
+  if (interrupts) speechSynthesis.cancel();
   speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(words), { lang: language }));
 }

@@ -2,6 +2,8 @@
 const REPLY_GOOD_FOR_MS = 3200;
 // An alarm outlasts a dropout, but must not ring for ever in a dead spot.
 const ALARM_HELD_FOR_MS = 15000;
+// A reply that was already on its way knows nothing of a boarding.
+const BOARDING_SEEN_AFTER_MS = 1500;
 
 export function stateOf(known, now) {
   if (!known.running) return { name: "stopped", reason: known.obstacle ?? "stopped" };
@@ -24,11 +26,23 @@ function reasonOff(known, now) {
   return known.reason ?? known.gpsTrouble;
 }
 
-/** A reply that was not evaluated can raise an alarm, but never clear one. */
+/** The mutes that the state itself does not already tell of. */
+export function mutesOf(known, state) {
+  if (state.name === "stopped" || state.reason === "paused") return [];
+  return known.muted.filter((each) => each.hazard_id !== null || each.reason !== state.reason);
+}
+
+/** Scanned into a machine, but not taken to be in its cab. A pause or a trial hides which it is. */
+export function isRideInDoubt(known, riding) {
+  const isSeen = known.evaluatedAt - Math.max(known.boardedAt, known.startedAt) > BOARDING_SEEN_AFTER_MS;
+  return Boolean(known.running && riding && isSeen) && !known.muted.some((each) => each.hazard_id === null);
+}
+
+/** A reply that was not evaluated can raise an alarm, but never clear one, or a mute. */
 export function takeReply(known, reply, now) {
   known.answeredAt = now;
   if (reply.evaluated) {
-    Object.assign(known, { evaluatedAt: now, alerts: reply.alerts, coverage: reply.coverage, reason: reply.reason });
+    Object.assign(known, { evaluatedAt: now, alerts: reply.alerts, muted: reply.muted, coverage: reply.coverage, reason: reply.reason });
   } else if (!known.alerts.some((each) => each.level !== "buffer")) {
     known.alerts = reply.alerts;
   }
