@@ -1,6 +1,7 @@
 """The pages of history, replays and reports."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 
 from flask import request
 from werkzeug import Response
@@ -46,7 +47,14 @@ def incidents_page(site: Site, query: IncidentQuery) -> Response:
 def alert_page(alert_id: str) -> Response:
     alert = alerts.get_alert(db(), alert_id)
     cause = next((event for event in alert.events if event.level != "buffer"), alert.events[0])
-    return page("alert.html", alert=alert, cause=cause, plays=alerts.plays_of(db(), alert_id))
+    loud = (event for event in alert.events if event.level in ("warning", "danger"))
+    return page(
+        "alert.html",
+        alert=alert,
+        cause=cause,
+        mute_changes=[next(run) for _, run in groupby(loud, lambda event: event.exemption)],
+        plays=alerts.plays_of(db(), alert_id),
+    )
 
 
 @routes.add("GET", "/sites/<id:site_id>/replay", Access.SUPERVISOR)

@@ -6,20 +6,36 @@ from typing import Any
 
 from flask import Response, g, make_response, render_template
 
+from banksman.core.alerting.alerts import MuteReason
 from banksman.server.web.access import csrf_token
 
 WORDS = {
     "no_entry": "No entry",
     "entered": "Entered",
     "unknown": "Signal lost",
+    "clear": "Ended",
+    "sos": "SOS",
+}
+# Why a device is not covered, where the name alone does not say.
+REASONS = {
+    "no_fix": "No position",
+    "poor_fix": "Position too poor to use",
+    "catching_up": "Waiting for a fresh position",
+    "clock_ahead": "Its clock is ahead",
+    "slow_reporting": "Reports too seldom",
+    "low_accuracy": "Poor GPS: alarms are unreliable",
+    "delayed": "Late fixes or a slow clock: alarms may be late",
+    "machine_not_tracked": "Their machine's position is lost",
+}
+MUTES: dict[MuteReason, str] = {
     "riding": "riding in a machine",
-    "just_left": "had just got out of the machine, which stood",
+    "just_left": "just out of the machine",
     "crew": "in the machine's crew",
     "permit": "permitted in the zone",
     "sheltered": "behind a barrier",
-    "parked": "the machine was parked",
-    "clear": "Ended",
-    "sos": "SOS",
+    "parked": "the machine is parked",
+    "paused": "on a pause",
+    "trial": "silent trial",
 }
 
 
@@ -29,6 +45,7 @@ def page(template: str, status: int = 200, **values: Any) -> Response:
         "site": site,
         "user": user,
         "csrf": csrf_token(),
+        "wording": {"reasons": REASONS, "mutes": MUTES},
         "can_edit": user and user.role != "viewer",
     }
     response = make_response(render_template(template, **shared | values), status)

@@ -30,4 +30,7 @@ export function element(tag, properties = {}, ...children) {
 }
 
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+const wording = JSON.parse(document.querySelector("meta[name=wording]")?.content ?? "{}");
+export const reasonWords = (reason) => wording.reasons[reason] ?? words(reason);
+export const muteWords = (reason) => wording.mutes[reason];
 export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));

@@ -111,7 +111,7 @@ if (signIn && link.has("token")) {
 const waiting = document.getElementById("waiting");
 while (waiting) {
   const found = await api("GET", `${sitePath}/incidents?waiting=true&limit=20`).catch(() => null);
-  const first = found?.items.find((each) => each.kind === "sos") ?? found?.items[0];
+  const first = found?.items.find((each) => each.kind === "sos") ?? found?.items.find((each) => each.kind !== "lost_signal") ?? found?.items[0];
   waiting.hidden = !first;
   waiting.textContent = first ? `${first.summary}. Waiting for acknowledgement: go to Live.` : "";
   await pause(4000);

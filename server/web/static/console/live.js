@@ -1,4 +1,4 @@
-import { api, element, pause, sitePath, words } from "./api.js";
+import { api, element, muteWords, pause, reasonWords, sitePath, words } from "./api.js";
 import { carriedBy, createMap, drawShapes, frame, latLng, loadShapes, Mover } from "./site_map.js";
 
 const POLL_EVERY_MS = 450;
@@ -12,6 +12,9 @@ let wereInDanger = new Set();
 const title = document.title;
 let [features, version, isFramed, updatedAt, trouble, audio] = [[], null, false, performance.now(), "Connecting…", null];
 
+// Someone who has gone home keeps the mutes of their last fix.
+const mutesOf = (device) => (device.on_shift || !device.reason ? device.muted : []);
+
 function drawDevices(live) {
   const levels = new Map(live.alerts.toReversed().map((alert) => [alert.device_id, alert.level]));
   // A machine that has stopped reporting is still a hazard; someone who has gone home is not shown.
@@ -22,7 +25,8 @@ function drawDevices(live) {
     if (!movers.has(device.id)) movers.set(device.id, new Mover(map, device, carriedBy(features, device.id)));
     const [forecast, level] = [device.path.map(latLng), levels.get(device.id)];
     const isNamed = level === "danger" || level === "warning";
-    movers.get(device.id).update(forecast[0], { forecast, accuracy: device.accuracy_m, level, isCovered: !device.reason, isNamed });
+    const [isMuted, leftAt] = [mutesOf(device).length > 0, device.left_at && latLng(device.left_at)];
+    movers.get(device.id).update(forecast[0], { forecast, accuracy: device.accuracy_m, level, isCovered: !device.reason, isNamed, isMuted, leftAt });
   }
   if (!isFramed) frame(map, shapes, shown.map((each) => latLng(each.path[0])));
   isFramed = true;
@@ -40,6 +44,40 @@ function fill(id, rows, draw) {
   $(id).signature = signature;
 }
 
+function deviceRow([id, name, ...lines]) {
+  return element("li", {}, element("button", { className: "plain", onclick: () => locate(id) }, name), ...lines.map((line) => element("small", {}, line)));
+}
+
+function muteLine({ reason, hazard, role }) {
+  if (role === "operator") return `Cab not warned of someone near ${hazard}: ${muteWords(reason)}`;
+  return `Not warned of ${hazard ?? "anything"}: ${reason === "riding" ? "scanned into it, or moving with it" : muteWords(reason)}`;
+}
+
+/** Being in a cab is the usual thing, so those are folded away. A trial is one row. */
+function drawMutes(devices) {
+  const [rows, cabs] = [[], []];
+  let isTrial = false;
+  for (const device of devices) {
+    const lines = [];
+    for (const mute of mutesOf(device)) {
+      if (mute.reason === "trial") isTrial = true;
+      else if (mute.reason === "riding" && mute.hazard_id === null) cabs.push([device.id, device.name, `In ${mute.machine}`]);
+      else lines.push(muteLine(mute));
+    }
+    if (lines.length) rows.push([device.id, device.name, ...lines]);
+  }
+  if (isTrial) rows.unshift([null, "Everyone", muteLine({ reason: "trial" })]);
+  fill("mutes", rows, deviceRow);
+  fill("in-cabs", cabs, deviceRow);
+  const count = `${cabs.length} in ${cabs.length === 1 ? "a cab" : "cabs"}: not warned on foot`;
+  if ($("cabs").firstElementChild.textContent !== count) $("cabs").firstElementChild.textContent = count;
+  $("cabs").hidden = !cabs.length;
+  $("mute-legend").hidden = !rows.length && !cabs.length;
+  const left = devices.filter((each) => each.left_at).map((each) => [each.id, each.name]);
+  fill("left-machines", left, deviceRow);
+  $("left").hidden = !left.length;
+}
+
 function drawLists(live) {
   const names = new Map(live.devices.map((each) => [each.id, each.name]));
   const sounding = live.alerts.filter((each) => each.level !== "buffer");
@@ -50,9 +88,8 @@ function drawLists(live) {
     element("a", { href: `/alerts/${alert.id}` }, `${names.get(alert.device_id)} · ${alert.hazard}`), element("small", {}, words(alert.level))));
   const working = live.devices.filter((each) => each.on_shift);
   const uncovered = working.filter((each) => each.coverage !== "warnings_on" && each.coverage !== "trial");
-  const blind = live.gateways.filter((each) => !each.is_watching).map((each) => [null, each.name, "not heard: nobody in its area is tracked"]);
-  fill("uncovered", [...blind, ...uncovered.map((each) => [each.id, each.name, each.reason ?? "its app cannot warn"])], ([id, name, why]) =>
-    element("li", {}, element("button", { className: "plain", onclick: () => locate(id) }, name), element("small", {}, words(why))));
+  const blind = live.gateways.filter((each) => !each.is_watching).map((each) => [null, each.name, "Not heard: nobody in its area is tracked"]);
+  fill("uncovered", [...blind, ...uncovered.map((each) => [each.id, each.name, reasonWords(each.reason ?? "its app cannot warn")])], deviceRow);
   const quiet = live.alerts.length - sounding.length;
   $("in-buffers").textContent = quiet ? `${quiet} in buffer zones, which is only logged.` : "";
   $("head-count").textContent = `${working.length} of ${live.devices.length} devices are on shift.`;
@@ -99,6 +136,7 @@ async function refresh() {
   }
   drawDevices(live);
   drawLists(live);
+  drawMutes(live.devices);
   drawIncidents(live.incidents);
   [updatedAt, trouble] = [performance.now(), live.evaluating ? null : "The engine has stalled. Nobody is being warned."];
 }

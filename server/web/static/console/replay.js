@@ -1,5 +1,5 @@
 // Plays a stretch of the past: where each device went, and what had been forecast.
-import { api, words } from "./api.js";
+import { api, reasonWords } from "./api.js";
 import { carriedBy, CLOSE_ZOOM, COLOURS, createMap, drawShapes, EAST, frame, latLng, Mover, NORTH } from "./site_map.js";
 
 const $ = (id) => document.getElementById(id);
@@ -34,7 +34,7 @@ function show() {
     const own = current.find(({ alert }) => alert.device_id === id)?.event;
     const caused = current.find(({ alert }) => alert.machine_id === id)?.event;
     const forecast = (own?.forecast ?? caused?.machine_forecast ?? []).map(latLng);
-    mover.name.textContent = state === "warnings_on" ? name : `${name} (${words(reason ?? state).toLowerCase()})`;
+    mover.name.textContent = state === "warnings_on" ? name : `${name} (${reasonWords(reason ?? state)})`;
     const isNamed = devices.length <= 6 || Boolean(own && own.level !== "buffer");
     mover.update(points[index], { forecast, accuracy: fixes[index][3], level: own?.level, isCovered: state === "warnings_on", isNamed });
   }

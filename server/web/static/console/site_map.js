@@ -2,7 +2,7 @@
 import { api, element, sitePath } from "./api.js";
 
 export const COLOURS = {
-  danger: "#b3261e", warning: "#d96b00", buffer: "#a88a00", on: "#1565a8", off: "#7a8591", machine: "#17212b",
+  danger: "#b3261e", warning: "#d96b00", buffer: "#a88a00", on: "#1565a8", off: "#7a8591", machine: "#17212b", muted: "#6a2fd0",
   walkway: "#1b7f4d", rest: "#1565a8", intersection: "#7048a8", obstacle: "#4a5560",
 };
 const METRES_PER_DEGREE = 111320;
@@ -133,10 +133,15 @@ export class Mover {
     this.accuracy = L.circle([0, 0], { ...still, radius: 0, stroke: false, fillOpacity: 0.12 });
     this.forecast = L.polyline([], { ...still, weight: 2, dashArray: "3 5" });
     this.dot = L.circleMarker([0, 0], { radius: this.isMachine ? 7 : 5, color: "#fff", weight: 1.5, fillOpacity: 1 });
+    this.ring = L.circleMarker([0, 0], { ...still, radius: 11, color: COLOURS.muted, weight: 3, fill: false });
+    const dashed = { ...still, color: COLOURS.danger, weight: 2, dashArray: "6 5", fillOpacity: 0.1 };
+    this.leftSpot = L.circleMarker([0, 0], { ...still, radius: 5, color: COLOURS.machine, weight: 2, fill: false })
+      .bindTooltip(label(`${name} may still be here`), { permanent: true, direction: "bottom", className: "left-at" });
+    this.left = [...carried.map(({ radius_m }) => L.circle([0, 0], { ...dashed, radius: radius_m })), this.leftSpot];
     this.group = L.layerGroup([...this.zones, this.accuracy, this.forecast, this.dot]).addTo(map);
   }
 
-  update(at, { forecast = [], accuracy = 0, level, isCovered, isNamed }) {
+  update(at, { forecast = [], accuracy = 0, level, isCovered, isNamed, isMuted, leftAt }) {
     const color = COLOURS[level ?? (!isCovered ? "off" : this.isMachine ? "machine" : "on")];
     for (const layer of [...this.zones, this.accuracy, this.dot]) layer.setLatLng(at);
     this.accuracy.setRadius(accuracy ?? 0).setStyle({ fillColor: color });
@@ -144,6 +149,14 @@ export class Mover {
     this.dot.setStyle({ fillColor: color });
     if (isNamed !== this.isNamed) this.dot.unbindTooltip().bindTooltip(this.name, { permanent: isNamed, direction: this.isMachine ? "bottom" : "top" });
     this.isNamed = isNamed;
+    this.place(this.ring, isMuted && at);
+    for (const layer of this.left) this.place(layer, leftAt);
+  }
+
+  /** A layer with no place is taken off the map. */
+  place(layer, at) {
+    if (at) this.group.addLayer(layer.setLatLng(at));
+    else if (this.group.hasLayer(layer)) this.group.removeLayer(layer);
   }
 
   remove() {
