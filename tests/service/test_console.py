@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.floors import seen
 from tests.support.programs import wait_for
-from tests.support.stack import Client, Gateway, Phone
+from tests.support.stack import Client, Gateway, Phone, lon_lat
 
 NAME = "=Ana <img src=x onerror=alert(1)>"
 
@@ -104,3 +104,71 @@ def test_a_floor_is_set_up_drawn_and_watched_in_metres(page, stack):
     page.get_by_label("What happened").fill("Too close")
     page.get_by_role("button", name="Log it").click()
     expect(page.locator(".list")).to_contain_text("Too close")
+
+
+def sign_in(page, site):
+    page.goto(f"{site.admin.url}/sign-in#token={site.admin.token}")
+    page.locator("header").wait_for()
+
+
+def test_a_mute_shows_on_live_and_in_the_alert_and_a_sensor_is_graded(page, site):
+    permits, phone = f"hazards/{site.circle(name='<b>Pit</b>')['id']}/permits", site.phone(NAME)
+    site.admin.call("PUT", permits, {"device_ids": [phone.id]})
+    sign_in(page, site)
+    page.goto(f"{site.admin.url}/{site.path}")
+    phone.stand_at(0)
+    expect(page.locator("#mutes li")).to_have_text(
+        f"{NAME}Not warned of <b>Pit</b>: permitted in the zone"
+    )
+    page.get_by_role("link", name="People").click()
+    expect(page.get_by_role("row", name="Muted: permitted")).not_to_contain_text("Warnings on")
+    page.get_by_role("link", name="Live", exact=True).click()
+    expect(page.locator("#mutes li")).to_have_count(1)
+    site.admin.call("PUT", permits, {"device_ids": []})
+    phone.stand_at(0)
+    expect(page.locator("#mutes li")).to_have_count(0)
+
+    page.locator("#open-alerts a").click()
+    expect(page.locator("#mutes")).to_contain_text(
+        re.compile(r"muted: permitted in the zone\.\s+From [\d:]+ it was\s+no longer muted")
+    )
+    expect(page.get_by_role("row", name="Muted: permitted in the zone")).to_have_count(1)
+
+    page.goto(f"{site.admin.url}/devices/{phone.id}")
+    page.get_by_label("Sensor").select_option("precise")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    expect(page.get_by_label("Sensor")).to_have_value("precise")
+
+    incidents = f"{site.admin.url}/{site.path}/incidents"
+    phone.stand_at(0)
+    page.goto(incidents)
+    expect(page.get_by_text("Still going on").first).to_be_visible()
+    for incident in site.incidents():
+        site.admin.post(f"incidents/{incident['id']}/acknowledge", {"note": "Radioed her"})
+    page.goto(incidents)
+    expect(page.get_by_role("row", name="Radioed her").first).not_to_contain_text("Still going on")
+
+
+def test_live_folds_cabs_away_and_shows_second_zones_and_reasons(page, site):
+    site.phone().stand_at(0)
+    live = site.admin.get(f"{site.path}/live")
+    worker = live["devices"][0] | {"on_shift": True, "path": lon_lat(0)}
+    cab = {"reason": "riding", "hazard_id": None, "hazard": None, "role": "subject"}
+    live["devices"] = [
+        worker | {"id": n, "name": f"Driver {n}", "muted": [cab | {"machine": f"Dumper {n}"}]}
+        for n in range(25)
+    ]
+    dumper = worker | {"id": 25, "name": NAME, "kind": "machine", "left_at": lon_lat(20)[0]}
+    live["devices"].append(dumper | {"coverage": "not_tracked", "reason": "low_accuracy"})
+    page.route("**/live", lambda route: route.fulfill(json=live))
+    sign_in(page, site)
+    page.goto(f"{site.admin.url}/{site.path}")
+    expect(page.locator("#uncovered")).to_contain_text("Poor GPS: alarms are unreliable")
+    expect(page.get_by_text("In Dumper 24")).to_be_hidden()
+    page.get_by_text("25 in cabs: not warned on foot").click()
+    expect(page.get_by_text("In Dumper 24")).to_be_visible()
+    expect(page.locator(".left-at")).to_have_text(f"{NAME} may still be here")
+    live["devices"][-1]["left_at"] = None
+    expect(page.locator(".left-at")).to_have_count(0)
+    expect(page.locator("#left")).to_be_hidden()
