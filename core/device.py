@@ -57,6 +57,9 @@ class Ride(Struct, array_like=True):
     apart_since_s: float = math.inf
     far_since_s: float = math.inf
     out_of_step_since_s: float = math.inf
+    in_step_since_s: float = math.inf
+    # Until they are next seen to travel with the machine.
+    is_seen_on_foot: bool = False
 
 
 class Plant(Struct, array_like=True):

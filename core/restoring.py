@@ -1,9 +1,11 @@
 """Brings a new monitor to where the last one stopped."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from banksman.core.alerting.engine import Engine
+from banksman.core.alerting.policy import Level
 from banksman.core.device import Device, Machine, Shift
 from banksman.core.inputs import Action
 from banksman.core.operations import contact, parking
@@ -119,6 +121,10 @@ def _reopen_alerts(
 ) -> None:
     for alert in records.alerts:
         alert.supported_s[: alert.level + 1] = [now_s] * (alert.level + 1)
+        if alert.heard >= Level.WARNING:
+            alert.overridden_s = (
+                now_s  # for all that is known, a machine has just forced it through
+            )
         engine.book.add(alert)
         device = devices.get(alert.device)
         if device is None or (device.fix is None and _has_signed_off(device, alert.started_s)):
@@ -148,7 +154,7 @@ def _reopen_shifts(
         started_s, device.shift = records.shifts_started_s.get(device.id), None
         if started_s is None:
             continue
-        was_lost = abs(were_lost.get(device.id, 0.0) - started_s) < _ROUNDING_S
+        was_lost = abs(were_lost.get(device.id, -math.inf) - started_s) < _ROUNDING_S
         device.shift = Shift(started_s, now_s, is_lost=was_lost or device.id in missing)
         if device.contact.shift_end_asked_s > started_s:
             timeline.end_shift(device, "requested")

@@ -34,7 +34,7 @@ class Snapshot(Struct, kw_only=True):
     devices: list[DeviceSnapshot]
 
     def to_bytes(self) -> bytes:
-        return msgspec.msgpack.encode(self, enc_hook=lambda point: (point.real, point.imag))
+        return msgspec.msgpack.encode(self, enc_hook=_as_pair)
 
     @staticmethod
     def from_bytes(packed: bytes) -> "Snapshot":
@@ -55,6 +55,10 @@ class Records(NamedTuple):
 
 class _Versioned(Struct):
     version: int
+
+
+def _as_pair(point: complex) -> tuple[float, float]:
+    return point.real, point.imag
 
 
 def _as_point(_: type, pair: Any) -> complex:

@@ -50,7 +50,7 @@ class Fleet:
         if cause:
             self._conclude(rider, "leave", cause, machine.id)
         if machine.plant.operator == rider.id:
-            machine.plant.operator = None
+            machine.plant.operator, machine.plant.is_tracker_stuck = None, False
             if cause is None:
                 machine.plant.left_at = None
             if cause not in ("relieved", "walked_off"):
@@ -98,7 +98,7 @@ class Fleet:
     def borrower(self, rider: Device) -> Machine | None:
         """The machine that follows this phone just now, for want of a good tracker."""
         ride = rider.ride
-        if ride is None or ride.apart_since_s < math.inf:
+        if ride is None or rides.is_off_machine(ride):
             return None
         machine = self._machine_of(ride)
         own = machine.plant.tracker_fix
@@ -113,25 +113,27 @@ class Fleet:
         machine.track.force(lent)
         plant.lender = fix.device
         plant.left_at = ride.together_at if rides.has_strayed(ride, fix) else None
+        if plant.is_tracker_stuck:  # or it is right, and they have driven off in something else
+            plant.left_at = plant.tracker_fix
         self._turns.lent.append((machine.id, fix))
         return lent
 
     def take_tracker_fix(self, machine: Machine, fix: Fix, is_on_site: bool) -> FixStatus | None:
         """Judge what a machine's own tracker sends. None if its operator's phone knows better."""
         plant, now_s = machine.plant, self._turns.now_s
-        operator = self._ready_to_lend(plant.operator)
-        phone = operator.fix if operator else None
+        operator = None if plant.operator is None else self._devices[plant.operator]
         before = plant.tracker_fix
         is_new = abs(now_s - fix.time_s) <= LIVE_FOR_S and not (
             before and fix.time_s <= before.time_s
         )
         if is_new:
             plant.is_tracker_stuck = _is_stuck(plant.is_tracker_stuck, fix, before, operator)
+        phone = operator.fix if operator and _can_lend(operator, now_s) else None
         is_worse = fix.accuracy_m > GOOD_ACCURACY_M and not (
             phone and phone.accuracy_m > fix.accuracy_m
         )
-        is_good = is_new and is_on_site and not is_worse and not plant.is_tracker_stuck
-        if phone and not is_good:
+        is_good = is_new and is_on_site and not is_worse
+        if (phone and not is_good) or plant.is_tracker_stuck:
             return None
         if is_good and plant.lender is not None:
             status = machine.track.force(fix)
@@ -158,13 +160,6 @@ class Fleet:
 
     def _machine_of(self, ride: Ride) -> Machine:
         return cast(Machine, self._devices[ride.machine])
-
-    def _ready_to_lend(self, operator_id: int | None) -> Device | None:
-        operator = None if operator_id is None else self._devices[operator_id]
-        if operator is None or operator.ride is None or operator.ride.apart_since_s < math.inf:
-            return None
-        is_heard = self._turns.now_s - operator.contact.heard_s <= LIVE_FOR_S
-        return operator if is_heard and not operator.contact.trouble else None
 
     def _confirm(self, rider: Device, fix: Fix, is_fresh: bool) -> None:
         ride = rider.ride
@@ -197,8 +192,14 @@ class Fleet:
         )
 
 
+def _can_lend(operator: Device, now_s: float) -> bool:
+    contact, ride = operator.contact, operator.ride
+    is_heard = now_s - contact.heard_s <= LIVE_FOR_S and not contact.trouble
+    return bool(is_heard and ride and not rides.is_off_machine(ride))
+
+
 def _is_stuck(was_stuck: bool, fix: Fix, before: Fix | None, operator: Device | None) -> bool:
     """Does the tracker stamp an old position anew, while its operator drives on?"""
-    if before is None or fix.position != before.position:
+    if operator is None or before is None or fix.position != before.position:
         return False
-    return was_stuck or bool(operator and abs(operator.motion.velocity) >= rides.DRIVING_MPS)
+    return was_stuck or abs(operator.motion.velocity) >= rides.DRIVING_MPS

@@ -22,7 +22,8 @@ _HALF_A_CAB_M = 3.0
 # Poor fixes must not stretch what counts as being together.
 _USUAL_ERROR_M, _MOST_ERROR_M = 4.0, 8.0
 # Two receivers seldom show a start or a stop in the same second.
-_OUT_OF_STEP_AFTER_S = 0.9
+_PLAINLY_SHOWN_AFTER_S, _SHOWN_AFTER_S = 0.9, 3.0
+_ALIKE_WITHIN = 0.55  # of the faster one's speed
 _WALKED_OFF_AFTER_S = 5.0
 _BOARDING_REACH_M = 30.0
 # A machine may have been moved while nothing tracked it.
@@ -50,6 +51,11 @@ def review(rider: Device, machine: Machine, now_s: float) -> RiderView | None:
     return _by_phone_alone(ride, fix, motion, now_s)
 
 
+def is_off_machine(ride: Ride) -> bool:
+    """By the last word of a second receiver."""
+    return ride.is_seen_on_foot or ride.apart_since_s < math.inf
+
+
 def has_walked_off(ride: Ride, fix: Fix) -> bool:
     return fix.time_s - ride.far_since_s >= _WALKED_OFF_AFTER_S
 
@@ -75,9 +81,8 @@ def _beside_witness(
     is_apart = gap_m > reach_m
     ride.apart_since_s = _since(ride.apart_since_s, is_apart, now_s)
     ride.far_since_s = _since(ride.far_since_s, gap_m > 2 * reach_m, now_s)
-    ride.out_of_step_since_s = _since(ride.out_of_step_since_s, _differ(own, theirs), now_s)
     ride.together_at = witness
-    is_together = not is_apart and now_s - ride.out_of_step_since_s < _OUT_OF_STEP_AFTER_S
+    is_together = _keeps_step(ride, own, theirs, now_s) and not is_apart
     return RiderView(
         ride.machine,
         is_aboard=is_together,
@@ -90,11 +95,11 @@ def _by_phone_alone(ride: Ride, fix: Fix, own: Motion, now_s: float) -> RiderVie
     speed_mps = abs(own.velocity)
     ride.far_since_s = ride.out_of_step_since_s = math.inf
     if speed_mps >= DRIVING_MPS and own.surely_moves:
-        ride.driven_s, ride.apart_since_s = now_s, math.inf
+        ride.driven_s, ride.apart_since_s, ride.is_seen_on_foot = now_s, math.inf, False
     is_driving = now_s - ride.driven_s <= _CLIMBING_DOWN_S
     if is_driving:
         ride.together_at = fix
-    is_with_machine = ride.apart_since_s == math.inf
+    is_with_machine = not is_off_machine(ride)
     is_seated = not own.surely_moves and not has_strayed(ride, fix)
     return RiderView(
         ride.machine,
@@ -104,11 +109,20 @@ def _by_phone_alone(ride: Ride, fix: Fix, own: Motion, now_s: float) -> RiderVie
     )
 
 
-def _differ(own: Motion, theirs: Motion) -> bool:
-    faster_mps = max(abs(own.velocity), abs(theirs.velocity))
-    allowed_mps = (faster_mps + own.noise_mps + theirs.noise_mps) / 2
-    is_moving = own.surely_moves or theirs.surely_moves
-    return is_moving and abs(own.velocity - theirs.velocity) > allowed_mps
+def _keeps_step(ride: Ride, own: Motion, theirs: Motion, now_s: float) -> bool:
+    faster = max(own, theirs, key=lambda motion: abs(motion.velocity))
+    is_alike = abs(own.velocity - theirs.velocity) <= _ALIKE_WITHIN * abs(faster.velocity)
+    is_out = faster.likely_moves and not is_alike
+    is_in = is_alike and theirs.likely_moves and own.likely_moves
+    ride.out_of_step_since_s = _since(ride.out_of_step_since_s, is_out, now_s)
+    ride.in_step_since_s = _since(ride.in_step_since_s, is_in, now_s)
+    out_for_s = now_s - ride.out_of_step_since_s
+    if out_for_s >= _SHOWN_AFTER_S:
+        ride.is_seen_on_foot = True
+    elif now_s - ride.in_step_since_s >= _SHOWN_AFTER_S:
+        ride.is_seen_on_foot = False
+    is_plainly_out = faster.surely_moves and out_for_s >= _PLAINLY_SHOWN_AFTER_S
+    return not (ride.is_seen_on_foot or is_plainly_out)
 
 
 def _since(since_s: float, holds: bool, now_s: float) -> float:

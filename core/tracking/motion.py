@@ -12,6 +12,7 @@ _REPORTED_SMOOTHED_OVER_S = 0.7
 _JITTER_OVER_S = 10.0
 _REPORTED_NOISE_MPS = 0.4
 _SURE_ABOVE_NOISE_MPS = 0.3
+_STIRRING_ABOVE_NOISE_MPS = 0.15
 # From these speeds a device may be moving, however noisy its fixes are.
 _STIRRING_MPS = 0.4
 _REPORTED_STIRRING_MPS = 0.45
@@ -23,7 +24,7 @@ _LEAST_CREEP_M, _USUAL_CREEP_M, _MOST_CREEP_M = 0.5, 3.0, 5.0
 
 
 class Motion(Struct, array_like=True):
-    """Two readings of one track: that it surely moves, and that it may."""
+    """Readings of one track, from that it surely moves down to that it may."""
 
     velocity: complex = 0j
     noise_mps: float = 0.0
@@ -41,18 +42,24 @@ class Motion(Struct, array_like=True):
     def surely_moves(self) -> bool:
         return abs(self.velocity) >= self.noise_mps + _SURE_ABOVE_NOISE_MPS
 
+    @property
+    def likely_moves(self) -> bool:
+        """Noise alone reaches this now and then, but not for seconds on end."""
+        return abs(self.velocity) >= max(self.noise_mps + 0.05, _SURE_ABOVE_NOISE_MPS)
+
     def observe(self, fix: Fix) -> None:
         interval_s = fix.time_s - self.time_s
         if interval_s <= 0:
             return
         self._follow_positions(fix, interval_s)
         self.velocity, self.noise_mps = self.track_velocity, self.jitter_mps
-        has_speed, is_stirring = fix.speed_mps >= 0, self.surely_moves
+        has_speed = fix.speed_mps >= 0
+        is_stirring = abs(self.track_velocity) >= self.jitter_mps + _STIRRING_ABOVE_NOISE_MPS
         if has_speed:
             self._follow_reported_speed(fix, interval_s)
             is_reported = abs(self.reported_velocity) >= _REPORTED_STIRRING_MPS
             # Some receivers report no speed at all below walking pace.
-            if self.jitter_mps > _REPORTED_NOISE_MPS and (is_reported or not is_stirring):
+            if self.jitter_mps > _REPORTED_NOISE_MPS and (is_reported or not self.surely_moves):
                 self.velocity, self.noise_mps = self.reported_velocity, _REPORTED_NOISE_MPS
             is_stirring |= is_reported
         else:
@@ -67,6 +74,8 @@ class Motion(Struct, array_like=True):
         else:
             step = (fix.position - self.position) / interval_s
             change_mps = abs(step - self.step_velocity) * min(interval_s, 1.0)
+            # A turn or a start is one large change, and noise is many.
+            change_mps = min(change_mps, 2 * self.jitter_mps + _STIRRING_ABOVE_NOISE_MPS)
             self.jitter_mps += _weight(interval_s, _JITTER_OVER_S) * (change_mps - self.jitter_mps)
             weight = _weight(interval_s, _SMOOTHED_OVER_S)
             self.track_velocity += weight * (step - self.track_velocity)

@@ -85,7 +85,7 @@ class Track:
             return FixStatus.HEARTBEAT
         if latest is None or fix.time_s - latest.time_s > BREAK_AFTER_S:
             self._restart(fix)
-        elif self._follows(fix, latest):
+        elif self._follows(fix, latest) and not self._confirms_suspect(fix, latest):
             self._append(fix, latest)
         elif not self._accept_jump(fix):
             return FixStatus.JUMP
@@ -120,6 +120,13 @@ class Track:
         allowed_m = _JUMP_M * self.profile.noise_scale(fix.accuracy_m) + leeway_mps * interval_s
         # Stopping dead is always believable, whatever the step before suggested.
         return min(off_course_m, abs(fix.position - latest.position)) <= allowed_m
+
+    def _confirms_suspect(self, fix: Fix, latest: Fix) -> bool:
+        """A track's first fix may be the stray one, and the leeway after it would hide that."""
+        suspect = self._suspect
+        if suspect is None or self._interval_s:
+            return False
+        return abs(fix.position - suspect.position) < abs(fix.position - latest.position)
 
     def _accept_jump(self, fix: Fix) -> bool:
         """One stray fix is ignored. Two in a row mean that the track really has moved."""

@@ -50,7 +50,7 @@ def test_replay_gives_a_row_for_each_stretch(banksman):
     write_hazard()
     banksman("replay", "walk.csv", "--hazards", "pit.geojson", "--output", "out.csv")
     table = pd.read_csv("out.csv")
-    assert list(table.columns) == ["track", "hazard", "level", "start", "end"]
+    assert list(table.columns) == ["track", "hazard", "level", "start", "end", "muted"]
     assert table["level"].tolist()[-3:] == ["warning", "danger", "buffer"]
     assert table["start"].tolist()[1:] == table["end"].tolist()[:-1]
     assert table["start"].iloc[-2] == 29

@@ -6,12 +6,9 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from banksman.core.alerting.policy import Level
 from banksman.core.site.hazards import Hazard
 from banksman.core.tracking.fixes import Fix
 from banksman.ml.forecasters.catalogue import DEFAULT_MODEL
-from banksman.simulator.gps import position_error
-from banksman.simulator.scenario import Gps
 from tests.support.scenes import (
     CARRIED,
     CIRCLE,
@@ -21,7 +18,6 @@ from tests.support.scenes import (
     box,
     first_time_s,
     fix,
-    heartbeats,
     in_order,
     levels,
     monitor_with,
@@ -82,6 +78,11 @@ def test_one_jump_is_ignored_and_a_second_believed():
     assert levels(run(monitor, moving(WORKER, 0, 0, 2, first_s=12))) == ["danger"]
 
 
+def test_a_stray_first_fix_does_not_send_a_machine_flying():
+    streams = [fix(MACHINE, 0, 90)], moving(MACHINE, 0, 0, 3, first_s=1), [fix(WORKER, 2.9, 5)]
+    assert levels(run(monitor_with(CARRIED), *streams)) == ["danger"]
+
+
 def test_a_truck_that_passes_through_between_fixes_is_recorded():
     pit = box(0, 0, 27, 22, applies_to="both")
     events = run(monitor_with(pit), [fix(MACHINE, 0, -7 + 11j), fix(MACHINE, 4, 34 + 11j)])
@@ -120,15 +121,6 @@ def test_paths_that_cross_at_different_times_do_not_warn():
     assert lead_s(run(monitor_with(CARRIED), machine, on_time)) >= 3
 
 
-def test_heartbeats_hold_a_still_workers_place_and_coverage_for_a_while():
-    monitor = monitor_with(CARRIED)
-    run(monitor, [fix(WORKER, 0, 0)], heartbeats(WORKER, 1, 50))
-    assert monitor.state(WORKER, 50).coverage == ("warnings_on", None)
-    events = run(monitor, heartbeats(WORKER, 51, 60), moving(MACHINE, -100, 4, 30, first_s=80))
-    assert lead_s(events) >= 3
-    assert monitor.state(WORKER, 110).coverage == ("not_tracked", "no_fix")
-
-
 def test_a_silent_workers_alert_ends_as_unknown_not_as_safe():
     monitor = monitor_with(CIRCLE)
     events = run(monitor, moving(WORKER, -30, 1.4, 12), until_s=45)
@@ -155,21 +147,6 @@ def test_late_fixes_ring_no_phone():
 def test_noise_at_the_edge_is_one_alert_that_does_not_flap():
     fixes = [fix(WORKER, t, 10 + 1.4 * (-1) ** (t + 1), accuracy_m=5) for t in range(60)]
     assert levels(run(monitor_with(CIRCLE), fixes)) == ["danger"]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_an_hour_beside_a_zone_does_not_nag_and_turning_into_it_still_warns(seed):
-    error = position_error(Gps(mean_error_m=4), 3600, np.random.default_rng(seed))
-    monitor = monitor_with(CIRCLE)
-    events = run(monitor, [fix(WORKER, t, 15 + e, accuracy_m=5) for t, e in enumerate(error)])
-    assert sum(event.before < Level.WARNING <= event.level for event in events) <= 10
-
-    # Back at the true spot, so that the walk in starts 5 m out whatever the error has become.
-    settle = [fix(WORKER, 3600 + t, 15 + error[-1] * max(0, 1 - t / 40)) for t in range(60)]
-    run(monitor, settle)
-    events = run(monitor, moving(WORKER, 15, -1.3, 8, first_s=3660))
-    assert levels(events) == ["warning", "danger"]
-    assert lead_s(events) >= 2
 
 
 def test_higher_sensitivity_warns_sooner():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
@@ -86,12 +88,10 @@ def test_routes_that_the_latest_tracks_no_longer_follow_are_not_promoted():
     before, after = corner_walks(25, seed=0), corner_walks(5, seed=1, turn=-1j, start_s=2500)
     recording = lay_out(before)[0]
     later = with_fixes_of(recording, after)
-    both = type(recording)(
-        **vars(recording)
-        | {
-            "devices": np.append(recording.devices, later.devices),
-            "fixes": np.vstack([recording.fixes, later.fixes]),
-        }
+    both = replace(
+        recording,
+        devices=np.append(recording.devices, later.devices),
+        fixes=np.vstack([recording.fixes, later.fixes]),
     )
     learnt = learn_routes(both, on_one_clock=True)
     assert not learnt.against(learnt.model.general).challenger_wins

@@ -6,11 +6,6 @@ from tests.support.programs import wait_for
 from tests.support.stack import Client, Site, fix_at
 
 
-def take(site, phone, machine, role="operator"):
-    code = site.admin.get(f"devices/{machine.id}/sticker")["link"].rpartition("=")[2]
-    return phone.call("PUT", "device/ride", {"code": code.lower(), "role": role})
-
-
 def test_an_enrolment_code_works_once_and_replaces_the_old_phone(site):
     old, new = site.phone(), Client(site.admin.url, None)
     code = {"code": site.admin.post(f"devices/{old.id}/enrolment")["link"].rpartition("=")[2]}
@@ -38,7 +33,7 @@ def test_a_gate_code_issues_day_passes_until_it_is_revoked(site):
 
 def test_an_operators_phone_carries_the_machine_until_they_leave_it(site):
     operator, machine, bystander = site.phone("op"), site.phone("Dumper", "machine"), site.phone()
-    assert take(site, operator, machine)["riding"]["machine"] == "Dumper"
+    assert site.take(operator, machine)["riding"]["machine"] == "Dumper"
     assert operator.stand_at(0)["alerts"] == []
     assert [(a["level"], a["heard_level"], a["exemption"]) for a in site.alerts()] == [
         ("danger", "buffer", "riding")

@@ -14,6 +14,10 @@ def test_a_stalled_engine_stores_fixes_says_so_and_keeps_the_alarm(own_stack):
     site.circle()
     phone = site.phone()
     [before] = phone.stand_at(0)["alerts"]
+    operator, machine = site.phone("op"), site.phone("Dumper", "machine")
+    site.take(operator, machine)
+    operator.stand_at(300)
+    site.phone("beside it").stand_at(303)
     live = own_stack.child("live")
     live.kill()
     wait_for(lambda: is_gone(live))
@@ -21,12 +25,14 @@ def test_a_stalled_engine_stores_fixes_says_so_and_keeps_the_alarm(own_stack):
     reply = phone.post("fixes", fix_at(1))
     assert (reply["evaluated"], reply["coverage"]) == (False, "not_tracked")
     assert (reply["reason"], reply["alerts"][0]["level"]) == ("engine_stalled", "danger")
+    heard = operator.post("fixes", fix_at(300))["alerts"]
+    assert [(each["role"], each["level"]) for each in heard] == [("operator", "danger")]
     assert len(site.admin.get(f"devices/{phone.id}/fixes")["items"]) == 2
     wait_for(lambda: not own_stack.is_healthy())
 
     wait_for(own_stack.is_healthy)
     assert phone.stand_at(1)["alerts"][0]["id"] == before["id"]
-    assert [len(alert["events"]) for alert in site.alerts()] == [1]
+    assert [len(alert["events"]) for alert in site.alerts(device_id=phone.id)] == [1]
     assert [event["kind"] for event in site.admin.get(f"{site.path}/events")["items"]] == ["outage"]
 
 

@@ -1,17 +1,21 @@
 import threading
 import time
+from unittest.mock import patch
 
-import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from banksman.core.site.hazard_spec import HazardSpec, parse_feature
-from banksman.server.messages import DeviceView, Post, ReceivedFix
-from banksman.server.storage import alerts, devices, exchange, hazards, leases, schema, sites
+from banksman.core.snapshot import DeviceSnapshot, Snapshot
+from banksman.core.tracking.fixes import Fix
+from banksman.server.jobs.late_fixes import evaluate_late_fixes
+from banksman.server.messages import Post, ReceivedFix
+from banksman.server.storage import alerts, devices, exchange, fixes, hazards, leases, schema, sites
 from banksman.server.storage.database import Database
 from banksman.server.storage.postgis import MAP_COLUMN
+from banksman.server.storage.snapshots import save_snapshot
 from banksman.server.worker.live import LiveLoop
 from tests.support.programs import wait_for
 from tests.support.stack import feature, lon_lat
@@ -88,9 +92,9 @@ def test_a_machine_last_seen_long_ago_is_still_a_hazard_after_a_takeover(databas
         machine_id, _ = devices.create_device(
             connection, site_id, "Dumper", HazardSpec(name="Dumper")
         )
-        yesterday_s, here = time.time() - 86_400, np.array([3j]).tobytes()
-        parked = DeviceView(machine_id, "not_tracked", "signal_lost", yesterday_s, 4.0, 0.0, here)
-        exchange.save_snapshot(connection, site_id, [parked])
+        yesterday_s = time.time() - 86_400
+        parked = DeviceSnapshot(id=machine_id, fix=Fix(machine_id, yesterday_s, yesterday_s, 3j))
+        save_snapshot(connection, site_id, Snapshot(now_s=yesterday_s, devices=[parked]), 0)
     post_fix_inside(database, 1, site_id, worker_id)
     heard = verdict(LiveLoop(database, threading.Event()), database, 1)[worker_id].alerts
     assert {(a.hazard, a.machine_silent) for a in heard} == {("Pit", False), ("Dumper", True)}
@@ -107,3 +111,28 @@ def test_a_poisonous_batch_or_broken_site_stops_nothing_else(database):
     for batch_id, (site_id, device_id) in enumerate([sound, poisoned], 2):
         post_fix_inside(database, batch_id, site_id, device_id)
         assert verdict(loop, database, batch_id)[device_id].alerts[0].level == "danger"
+
+
+def test_fixes_that_a_slow_engine_drops_are_an_outage_and_are_evaluated_later(database):
+    site_id, device_id = add_site(database)
+    loop = LiveLoop(database, threading.Event())
+    wait_for(lambda: loop.turn() and site_id in loop._runners)
+    then_s = time.time() - 30
+    with database.writing() as connection:
+        for number in range(3):
+            fix = ReceivedFix(device_id, then_s + number, then_s + number - 0.2, 5.0, 52.0)
+            fixes.store_fixes(connection, [(fix, fix.time_s)])
+            exchange.post_batches(connection, {number: (site_id, Post([fix]))})
+
+    def outages():
+        loop.turn()
+        with database.reading() as connection:
+            return sites.list_site_events(connection, site_id, None, 9)
+
+    [outage] = wait_for(outages)
+    assert outage.started_at.timestamp() == pytest.approx(then_s, abs=0.01)
+    with patch("time.time", return_value=time.time() + 10):
+        evaluate_late_fixes(database)
+    with database.reading() as connection:
+        [alert] = alerts.find_alerts(connection, site_id, alerts.AlertFilter(), None, 9)
+    assert (alert.is_late, alert.level) == (True, "danger")

@@ -1,5 +1,6 @@
 """Small made-up sites on a made-up clock, in metres."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,11 @@ CARRIED = Hazard(2, "dumper", carrier=MACHINE)
 OTHER_CARRIED = Hazard(3, "lorry", carrier=OTHER)
 
 
+forecaster_named = cache(by_name)
+
+
 def monitor_with(*hazards, model=DEFAULT_MODEL, grade="phone", **options):
-    forecaster = by_name(model) if isinstance(model, str) else model
+    forecaster = forecaster_named(model) if isinstance(model, str) else model
     profiles = {device: each._replace(grade=grade) for device, each in PROFILES.items()}
     return SiteMonitor(forecaster, profiles, hazards, **options)
 
@@ -81,12 +85,12 @@ class Reply(NamedTuple):
 
     time_s: float
     reason: str | None
-    alarms: dict[str, str]  # by hazard, the level
+    alarms: dict[str, str]  # by hazard, the highest level
     mutes: list[tuple[str, str | None]]  # reason, hazard
 
     @classmethod
     def of(cls, state: DeviceState, time_s):
-        alarms = {a.hazard.name: a.level.label for a, _ in state.alerts if a.level > 1}
+        alarms = {a.hazard.name: a.level.label for a, _ in state.alerts[::-1] if a.level > 1}
         mutes = [(each.reason, each.hazard and each.hazard.name) for each in state.mutes]
         return cls(time_s, state.coverage.reason, alarms, mutes)
 

@@ -113,6 +113,14 @@ class Site:
         area = feature(kind, "Polygon", [lon_lat(*corners, corners[0])], kind=kind, **properties)
         return self.admin.post(f"{self.path}/areas", area)
 
+    def ride_code(self, machine):
+        return self.admin.get(f"devices/{machine.id}/sticker")["link"].rpartition("=")[2]
+
+    def take(self, phone, machine, role="operator"):
+        return phone.call(
+            "PUT", "device/ride", {"code": self.ride_code(machine).lower(), "role": role}
+        )
+
     def incidents(self):
         return self.admin.get(f"{self.path}/incidents")["items"]
 
