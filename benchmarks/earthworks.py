@@ -8,10 +8,8 @@ import numpy as np
 
 from banksman.core.alerting.policy import Level
 from banksman.core.alerting.risk import NO_RISK_FACTOR
-from banksman.core.monitor import Engine
-from banksman.core.operations.incidents import Incidents
 from banksman.core.operations.risk_ranking import InterfaceCounter, rank
-from banksman.core.playback import play
+from banksman.core.playback import monitor_for, play
 from banksman.formats.places import lay_out, with_fixes_of
 from banksman.ml.evaluation.scoring.episode_scorer import EpisodeScorer
 from banksman.ml.evaluation.trial import TrialLedger
@@ -21,52 +19,52 @@ from banksman.simulator.simulation import simulate
 from benchmarks.common import print_table
 
 
-def run(recording, engine, visits=None):
+def run(recording, monitor, visits=None):
     """The scored episodes, the incidents, the interfaces, and how many sounds there were."""
-    ledger, incidents, counter, sounds = TrialLedger(0), Incidents(), InterfaceCounter(), Counter()
-    scorer = EpisodeScorer(ledger, visits)
-    kinds, rules = recording.kinds, recording.rules
+    ledger, incidents, counter, sounds = TrialLedger(0), set(), InterfaceCounter(), Counter()
+    scorer, kinds = EpisodeScorer(ledger, visits), recording.kinds
     types = {
         d: recording.names[d].split("-")[-2] if "-" in recording.names[d] else recording.names[d]
         for d in kinds
     }
     types |= {device: "worker" for device, kind in kinds.items() if kind == "worker"}
-    for output in play(engine, recording):
-        scorer.observe(output, engine.zones)
-        scorer.settle(engine.now_s)
-        incidents.observe_alerts(output.events)
-        counter.observe(
-            [o.step.fix for o in output.forecasts if o.device not in rules.rides],
-            rules.areas,
-            kinds,
-            types,
-        )
+    riders = operators(recording)
+    for output in play(monitor, recording):
+        scorer.observe(output)
+        scorer.settle(monitor.now_s)
+        incidents.update(each.id for each in output.incidents if each.kind == "danger")
+        on_foot_or_machines = [
+            each.step.fix for each in output.forecasts if each.device not in riders
+        ]
+        counter.observe(on_foot_or_machines, monitor.rules.areas, kinds, types)
         sounds.update(
             e.hazard.carrier is not None
             for e in output.events
             if e.heard_before < Level.WARNING <= e.heard
         )
-    scorer.finish(engine.now_s)
-    return ledger, len(incidents.take_changed()), counter.counts, sounds
+    scorer.finish(monitor.now_s)
+    return ledger, len(incidents), counter.counts, sounds
+
+
+def operators(recording):
+    return {each.device for each in recording.changes if getattr(each, "kind", None) == "board"}
 
 
 if __name__ == "__main__":
     scenario = load_scenario("earthworks", duration_s=int(sys.argv[1]) if sys.argv[1:] else None)
     tracks, truth, hazards, rules = simulate(scenario)
-    recording = rules.applied_to(lay_out(tracks, hazards)[0])
-    true_recording = with_fixes_of(recording, truth)
-    # The same rules on true positions say which entries were not exempt.
+    [recording] = lay_out(tracks, hazards, named=rules)
+    # The same rules on true positions say which entries were not muted.
     tight = [replace(hazard, buffer_m=1.0) for hazard in recording.hazards]
-    true_engine = Engine(
-        by_name("constant-velocity"), recording.kinds, tight, NO_RISK_FACTOR, recording.rules
-    )
-    true_ledger, true_incidents, true_counts, _ = run(true_recording, true_engine)
-    engine = Engine(by_name("mixture"), recording.kinds, recording.hazards, rules=recording.rules)
-    ledger, incidents, counts, sounds = run(recording, engine, true_ledger.visits)
+    true_recording = replace(with_fixes_of(recording, truth), hazards=tight)
+    true_monitor = monitor_for(by_name("constant-velocity"), true_recording, NO_RISK_FACTOR)
+    true_ledger, true_incidents, true_counts, _ = run(true_recording, true_monitor)
+    monitor = monitor_for(by_name("mixture"), recording)
+    ledger, incidents, counts, sounds = run(recording, monitor, true_ledger.visits)
 
     rates = ledger.total().episode_rates()
     workers = [device for device, kind in recording.kinds.items() if kind == "worker"]
-    on_foot = [device for device in workers if device not in recording.rules.rides]
+    on_foot = [device for device in workers if device not in operators(recording)]
     hours, foot_hours = (
         np.isin(true_recording.devices, each).sum() / 3600 for each in (workers, on_foot)
     )

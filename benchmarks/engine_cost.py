@@ -1,9 +1,10 @@
-"""The engine's time for a fix, with 1,000 devices on one core: python -m benchmarks.engine_cost"""
+"""A monitor's time for a fix, with 1,000 devices on one core: python -m benchmarks.engine_cost"""
 
 import gc
 import time
 
-from banksman.core.monitor import Engine
+from banksman.core.monitor import SiteMonitor
+from banksman.core.site.devices import DeviceProfile
 from banksman.core.site.hazards import Hazard
 from banksman.core.tracking.fixes import Fix
 from banksman.ml.forecasters.catalogue import by_name
@@ -19,20 +20,24 @@ def cost_us(model, crowd, batch_size):
     hazards = [spec.to_hazard(number, FRAME) for number, spec in enumerate(crowd.hazards)]
     kinds = dict(enumerate(crowd.kinds))
     hazards += [Hazard(HAZARDS + d, "machine", carrier=d) for d in kinds if kinds[d] == "machine"]
-    engine = Engine(by_name(model), kinds, hazards)
+    monitor = SiteMonitor(
+        by_name(model), {d: DeviceProfile(kind) for d, kind in kinds.items()}, hazards
+    )
     reports = [
         Fix(device, second + device / DEVICES, second + device / DEVICES, position, 5.0)
         for second, positions in enumerate(crowd.positions.T.tolist())
         for device, position in enumerate(positions)
     ]
-    engine.step(reports[: WARM_UP_S * DEVICES], WARM_UP_S)
+    monitor.step(reports[: WARM_UP_S * DEVICES], WARM_UP_S)
     gc.freeze()
     started_s = time.perf_counter()
     for start in range(WARM_UP_S * DEVICES, len(reports), batch_size):
         batch = reports[start : start + batch_size]
-        engine.step(batch, batch[-1].received_s)
+        monitor.step(batch, batch[-1].received_s)
     spent_s = time.perf_counter() - started_s
-    alerted = len({alert.device for alert in engine.alerts}) / crowd.kinds.count("worker")
+    alerted = sum(bool(device.alerts) for device in monitor.devices.values()) / crowd.kinds.count(
+        "worker"
+    )
     return f"{1e6 * spent_s / (DEVICES * (SECONDS - WARM_UP_S)):.0f}", f"{alerted:.0%}"
 
 

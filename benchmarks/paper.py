@@ -4,8 +4,7 @@ import numpy as np
 
 from banksman.core.alerting.encounters import moved_towards_hazard
 from banksman.core.alerting.risk import RiskSettings
-from banksman.core.monitor import Engine
-from banksman.core.playback import play
+from banksman.core.playback import monitor_for, play
 from banksman.ml.evaluation.experiment import Experiment
 from banksman.ml.evaluation.forecast_errors import measure_errors, percentile_95_m
 from banksman.ml.evaluation.setup import places_of
@@ -68,7 +67,7 @@ def forecast_and_actual_m(place, model):
     recording = place.recording
     rows = [
         (pair.time_s, distance_m)
-        for output in play(Engine(by_name(model), recording.kinds, recording.hazards), recording)
+        for output in play(monitor_for(by_name(model), recording), recording)
         for met, margin_m, *_ in output.assessed
         for pair, distance_m in zip(
             met.pairs,

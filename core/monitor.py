@@ -172,7 +172,7 @@ class SiteMonitor:
             self._engine.zones.hazards if hazards is None else hazards, change.rules, self.now_s
         )
         for device in self.devices.values():
-            self._timeline.reconsider(device)
+            self._timeline.schedule(device)
 
     def _enrol(self, profiles: Mapping[int, DeviceProfile]) -> None:
         for device_id, profile in profiles.items():

@@ -1,10 +1,14 @@
 """What a scenario's people do with their phones, and where their rides take them."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
 
 from banksman.core.geometry.arrays import Points
 from banksman.formats.named_rules import ROLES, NamedAction
-from banksman.simulator.scenario import Scenario, ScenarioAction
+from banksman.simulator.scenario import Scenario
 
 # From further off, a machine's code is used without getting into it.
 _CLIMBS_IN_WITHIN_M = 15.0
@@ -16,22 +20,24 @@ def actions_of(scenario: Scenario) -> list[NamedAction]:
     return sorted([*_permits(scenario), *_routines(scenario), *own], key=lambda each: each.t)
 
 
-def with_rides(
-    name: str, own: Points, actions: Sequence[ScenarioAction], machines: dict[str, Points]
-) -> Points:
+def with_rides(name: str, own: Points, scenario: Scenario, machines: dict[str, Points]) -> Points:
     """A worker's own walk waits while they ride, and goes on from where they get off."""
-    path, walked, machine, since = own.copy(), 0, None, 0
-    for each in sorted((a for a in actions if a.track == name), key=lambda action: action.t):
-        second = min(round(each.t), len(path) - 1)
-        if each.action in ROLES and machine is None:
-            if abs(path[second] - machines[each.target][second]) <= _CLIMBS_IN_WITHIN_M:
-                machine, walked = machines[each.target], walked + second - since
-                path[second:] = machine[second:]
-        elif each.action in ("leave", "walk_off") and machine is not None:
-            rest = own[walked : walked + len(path) - second]
-            path[second:] = machine[second] + rest - rest[0]
-            machine, since = None, second
-    return path
+    moves = (each for each in scenario.actions if each.action in (*ROLES, "leave", "walk_off"))
+    actions = {math.ceil(each.t): each for each in moves if each.track == name}
+    if not actions:
+        return own
+    path, steps, machine = [own[0]], deque(np.diff(own)), None
+    for second in range(scenario.duration_s - 1):
+        action = actions.get(second)
+        if action and action.action in ROLES:
+            if abs(path[-1] - machines[action.target][second]) <= _CLIMBS_IN_WITHIN_M:
+                machine = machines[action.target]
+        elif action and action.action in ("leave", "walk_off"):
+            machine = None
+        if machine is None and not steps:
+            break
+        path.append(path[-1] + steps.popleft() if machine is None else machine[second + 1])
+    return np.array(path)
 
 
 def _permits(scenario: Scenario) -> Iterator[NamedAction]:

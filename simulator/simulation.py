@@ -98,7 +98,7 @@ def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:
         for name in () if crew.operates else crew.names:
             worker = Worker(crew, site, _rng(scenario, name, _MOTION))
             own = worker.positions(scenario.duration_s)
-            workers[name] = with_rides(name, own, scenario.actions, machines)
+            workers[name] = with_rides(name, own, scenario, machines)
             progress(1)
     rules = _rules(scenario, frame)
     workers |= {name: machines[machine] for name, machine in scenario.operated.items()}

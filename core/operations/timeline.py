@@ -98,12 +98,6 @@ class Timeline:
             device.due_s = due_s
             heapq.heappush(self._due, (due_s, device.id))
 
-    def reconsider(self, device: Device) -> None:
-        """After a change of rules, which may have brought a deadline forward or moved a mute."""
-        self.schedule(device)
-        if device.alerts:
-            self.turns.add(Task.RECHECK, device)
-
     def _take_from_worker(self, worker: Device, fix: Fix, status: FixStatus) -> None:
         is_placed = self._hear(worker, fix, status)
         if worker.ride:

@@ -14,7 +14,7 @@ Kind = Literal["worker", "machine"]
 # Only a fix this fresh, by its corrected time, can ring a phone.
 LIVE_FOR_S = 5.0
 # A fix that is less accurate is still judged, but too often misses an entry to be counted on.
-GOOD_ACCURACY_M = 20.0
+GOOD_ACCURACY_M = 15.0
 # What a fix in x and y is taken to have if it does not say: a good UWB tag's.
 FEED_ACCURACY_M = 0.15
 # Android states accuracy as a 68% radius, which is 1.5 standard deviations along one axis.

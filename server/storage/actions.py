@@ -97,7 +97,7 @@ def operated_machines(connection: sa.Connection, worker_ids: Iterable[int]) -> d
     query = sa.select(actions.c.device_id, actions.c.machine_id).where(
         actions.c.id.in_(latest), actions.c.kind == "board", actions.c.role == "operator"
     )
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def pause(connection: sa.Connection, site_id: int, worker_id: int, for_s: float) -> None:

@@ -36,9 +36,9 @@ def list_permits(
         for table in (permits, past_permits)
     )
     if time_s is None:
-        return set(connection.execute(current).tuples())
+        return set(connection.execute(current))
     then = sa.union(
         current.where(permits.c.since_s <= time_s),
         past.where(past_permits.c.since_s <= time_s, past_permits.c.until_s > time_s),
     )
-    return set(connection.execute(then).tuples())
+    return set(connection.execute(then))

@@ -1,4 +1,4 @@
-"""One scenario, with rides, pauses, permits and a barrier that comes and goes, through each driver."""
+"""One scenario with rides, pauses, permits and a passing barrier, through each driver."""
 
 from pathlib import Path
 
