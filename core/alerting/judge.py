@@ -28,17 +28,14 @@ class Judge:
         self._pairs = pairs = encounters.pairs
         self._hazards = [zones.hazards[pair.zone] for pair in pairs]
         self._step_s = step_s
-        self._margin_m = margin_m
         self._triggers = list(map(triggers_for, self._hazards))
         # A fix that took two seconds to arrive must look two seconds further ahead.
         self._ages_s = [max(pair.now_s - pair.time_s, 0.0) for pair in pairs]
-        self._last_step = margin_m.shape[1] - 1
-        self._far_steps = [
-            self._step_at(triggers.with_position_error.lead_s + age_s)
-            for triggers, age_s in zip(self._triggers, self._ages_s, strict=True)
-        ]
+        leads_s = np.array([(near.lead_s, far.lead_s) for near, far in self._triggers])
+        steps = np.rint((leads_s + np.array(self._ages_s)[:, None]) / step_s).astype(int) - 1
+        near_steps, far_steps = np.minimum(steps, margin_m.shape[1] - 1).T
         errors_m = np.array(list(map(position_error_m, pairs)))
-        chances = entry_chances(encounters, margin_m, errors_m, np.array(self._far_steps))
+        chances = entry_chances(encounters, margin_m, errors_m, far_steps)
         self.probability = chances.by_horizon
         self.is_muted = [False] * len(pairs)
 
@@ -47,7 +44,9 @@ class Judge:
         passed_through = (distances.along_segments_m[:, BEST, BEFORE] <= radius_m) & (
             np.minimum(distances.at_points_m[:, BEST, BEFORE] - radius_m, clearance_m) > 0
         )
-        columns = clearance_m, passed_through, distances.away[:, BEST, NOW], *chances
+        rows = np.arange(len(pairs))
+        at_leads = chances.by_horizon[rows, near_steps], margin_m[rows, far_steps]
+        columns = clearance_m, passed_through, distances.away[:, BEST, NOW], *chances, *at_leads
         self._rows = list(zip(*(column.tolist() for column in columns), strict=True))
 
     def apply(
@@ -55,9 +54,10 @@ class Judge:
     ) -> None:
         for row in rows:
             pair, hazard, age_s = self._pairs[row], self._hazards[row], self._ages_s[row]
-            clearance_m, passed_through, away, by_horizon, with_error = self._rows[row]
+            clearance_m, passed_through, away, by_horizon, with_error, as_measured, margin_m = (
+                self._rows[row]
+            )
             near, far = self._triggers[row]
-            as_measured = by_horizon[self._step_at(near.lead_s + age_s)]
             urgency = max(as_measured / near.probability, with_error / far.probability)
             subject, carrier, now_s = pair.subject, pair.carrier, pair.now_s
             device, machine = devices[subject.device], None
@@ -83,7 +83,7 @@ class Judge:
                 carrier_forecast=carrier.best_path if carrier else None,
                 towards_hazard=-away,
                 eta_s=self._eta_s(clearance_m, by_horizon, age_s),
-                margin_m=self._margin_m[row, self._far_steps[row]] + grown_m,
+                margin_m=margin_m + grown_m,
                 carrier_silent=is_silent,
             )
             alert = alert or book.add(
@@ -93,9 +93,6 @@ class Judge:
             mute = mute_for(alert, pair, device.judged_view, machine, rules)
             self.is_muted[row] = mute is not None
             book.update(alert, level, mute, reading, now_s)
-
-    def _step_at(self, lead_s: float) -> int:
-        return min(round(lead_s / self._step_s) - 1, self._last_step)
 
     def _eta_s(self, clearance_m: float, by_horizon: list[float], age_s: float) -> float | None:
         """The median time to entry, should there be one."""

@@ -3,6 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from banksman.core.site.hazards import Hazard, Sensitivity
 
 
@@ -56,7 +58,7 @@ def triggers_for(hazard: Hazard) -> Triggers:
     return (_FIXED if hazard.carrier is None else _CARRIED)[hazard.sensitivity]
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True, gc=False):
     """One assessment of a device against a hazard."""
 
     clearance_m: float

@@ -63,7 +63,7 @@ class _Grid:
         found: set[int] = set()
         for cell in cells:
             found.update(self._members.get(cell, ()))
-        return sorted(found)
+        return sorted(found) if found else []
 
 
 class Proximity:
@@ -126,8 +126,11 @@ class Proximity:
         prompt = forecast if is_fresh else None
         time_s = forecast.time_s if is_fresh else max(now_s, forecast.time_s)
         cells = _cells(box)
-        for zone in self._fixed_within(cells):
-            if _overlap(box, self._fixed_boxes[zone]) and self._applies(zone, kind):
+        west, south, east, north = box
+        for zone, (low_x, low_y, high_x, high_y) in self._fixed_within(cells):
+            # Written out, since this is the commonest test of all.
+            is_near = west <= high_x and low_x <= east and south <= high_y and low_y <= north
+            if is_near and self._applies(zone, kind):
                 yield Pair(zone, forecast, None, time_s, now_s, prompt)
         if not self._carried:
             return
@@ -183,12 +186,12 @@ class Proximity:
     def _applies(self, zone: int, kind: Kind) -> bool:
         return zone not in self._off_duty and self._hazards[zone].concerns(kind)
 
-    def _find_fixed(self, cells: tuple[Cell, ...]) -> list[int]:
+    def _find_fixed(self, cells: tuple[Cell, ...]) -> list[tuple[int, Box]]:
         (west, south), (east, north) = cells[0], cells[-1]
         area = shapely.box(*(_CELL_M * edge for edge in (west, south, east + 1, north + 1)))
         # The box of a long corridor takes in much that is nowhere near it.
         return [
-            zone
+            (zone, self._fixed_boxes[zone])
             for zone in sorted(self._fixed[found] for found in self._tree.query(area))
             if area.distance(self._hazards[zone].core) <= self._hazards[zone].outer_radius_m
         ]

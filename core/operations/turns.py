@@ -1,9 +1,11 @@
 """What the first pass over a batch leaves for the engine to judge, in order."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from banksman.core.device import Device, View
 from banksman.core.geometry.arrays import Points
@@ -22,13 +24,12 @@ class Task(Enum):
     SIGNED_OFF = auto()  # it has paused, or ended its shift
 
 
-@dataclass(slots=True)
-class Turn:
+class Turn(Struct, gc=False):
     task: Task
     device: Device
     now_s: float
     view: View
-    rows: range = range(0)  # of the batch's pairs, once they are found
+    rows: Sequence[int] = ()  # of the batch's pairs, once they are found
     shift_event: ShiftEvent | None = None
 
 

@@ -1,11 +1,11 @@
 """What is expected of a device after each live fix, and that expectation seen at a later time."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
-from banksman.core.geometry.arrays import Floats, Points
+from banksman.core.geometry.arrays import Floats, Points, to_xy
 from banksman.core.tracking.dead_reckoning import forecast_any_age, recent_velocity
 from banksman.core.tracking.fixes import ACCURACY_PER_SIGMA
 from banksman.core.tracking.forecaster import Forecaster, Histories
@@ -27,7 +27,7 @@ _LAG_RESOLUTION_S = 0.02
 POSITION, VARIANCE, STRETCH = range(3)
 BEST = 0
 
-Box = tuple[float, float, float, float]
+Box = Sequence[float]
 
 
 class TrackForecast(Struct, eq=False, kw_only=True, gc=False):
@@ -48,11 +48,11 @@ class TrackForecast(Struct, eq=False, kw_only=True, gc=False):
         """Where the device was at a time close to its fix, whatever the forecaster thinks."""
         lag_s = time_s - self.time_s
         here = self.best_path[0]
-        if lag_s <= 0:
-            return here + self.step.velocity * max(lag_s, -self.step.interval_s)
-        if lag_s > PROJECT_FOR_S:
+        if lag_s == 0 or lag_s > PROJECT_FOR_S:
             return here
-        return here + self.velocity * min(lag_s, _BRIDGE_S)
+        if lag_s < 0:
+            return here + self.step.velocity * max(lag_s, -self.step.interval_s)
+        return here + self.velocity * (lag_s if lag_s < _BRIDGE_S else _BRIDGE_S)
 
 
 class ForecastMaker:
@@ -79,24 +79,15 @@ class ForecastMaker:
         variance_m2 = weights @ (forecasts.variance_m2 + (apart.real**2 + apart.imag**2) / 2)
         curves[:, VARIANCE, :1, 1:] = variance_m2
         curves[:, STRETCH, :1, 1:] = weights @ (forecasts.stretch_m2 + apart**2 / 2)
-
-        rows = zip(
-            steps,
-            curves,
-            forecasts.weights,
-            curves[:, POSITION, BEST].tolist(),
-            recent_velocity(histories, forecaster.step_s).tolist(),
-            variance_m2[:, 0, -1].tolist(),
-            strict=True,
-        )
-        return [_forecast(*row) for row in rows]
+        velocity = recent_velocity(histories, forecaster.step_s)
+        return _described(steps, curves, forecasts.weights, velocity)
 
     def standing(self, step: Step) -> TrackForecast:
         """The forecast for something that will stay where its fix is."""
-        paths, here = self.forecaster.path_count, step.fix.position
-        curve = np.zeros((3, 1 + paths, 1 + self.forecaster.horizon_steps), complex)
-        curve[POSITION] = here
-        return _forecast(step, curve, np.full(paths, 1 / paths), [here] * curve.shape[2], 0j, 0.0)
+        paths = self.forecaster.path_count
+        curves = np.zeros((1, 3, 1 + paths, 1 + self.forecaster.horizon_steps), complex)
+        curves[:, POSITION] = step.fix.position
+        return _described([step], curves, np.full((1, paths), 1 / paths), np.zeros(1, complex))[0]
 
     def seen_later(self, curves: Points, lags_s: list[float]) -> Points:
         """Each curve as it runs on from `lag_s` after its fix."""
@@ -116,41 +107,48 @@ class ForecastMaker:
         return matrix
 
 
-def _forecast(
-    step: Step,
-    curve: Points,
-    weights: Floats,
-    best_path: list[complex],
-    velocity: complex,
-    final_variance_m2: float,
-) -> TrackForecast:
-    fix, speed_mps = step.fix, abs(velocity)
-    if not step.interval_s and fix.speed_mps > 0:
-        speed_mps = fix.speed_mps
-    accuracy_m = _ASSUMED_ACCURACY_M if math.isnan(fix.accuracy_m) else fix.accuracy_m
-    position_variance_m2 = min(accuracy_m / ACCURACY_PER_SIGMA, _MOST_ERROR_M) ** 2
-    here, middle, end = best_path[0], best_path[len(best_path) // 2], best_path[-1]
-    before = here - step.velocity * step.interval_s
-    pad_m = 2 * math.sqrt(final_variance_m2 + position_variance_m2)
-    east = (before.real, here.real, middle.real, end.real)
-    north = (before.imag, here.imag, middle.imag, end.imag)
-    box = (
-        max(min(east) - pad_m, here.real - _MAX_REACH_M),
-        max(min(north) - pad_m, here.imag - _MAX_REACH_M),
-        min(max(east) + pad_m, here.real + _MAX_REACH_M),
-        min(max(north) + pad_m, here.imag + _MAX_REACH_M),
-    )
-    return TrackForecast(
-        step=step,
-        device=fix.device,
-        time_s=fix.time_s,
-        curve=curve,
-        weights=weights,
-        best_path=best_path,
-        velocity=velocity,
-        speed_mps=speed_mps,
-        position_variance_m2=position_variance_m2,
-        final_variance_m2=final_variance_m2,
-        box=box,
-        noise_scale=step.profile.noise_scale(accuracy_m),
-    )
+def _described(
+    steps: list[Step], curves: Points, weights: Floats, velocity: Points
+) -> list[TrackForecast]:
+    stepped, reported_mps, accuracy_m = np.array(
+        [
+            (s.velocity * s.interval_s, 0 if s.interval_s else s.fix.speed_mps, s.fix.accuracy_m)
+            for s in steps
+        ]
+    ).T
+    # A first fix has no step behind it, but may report its own speed.
+    speed_mps = np.where(reported_mps.real > 0, reported_mps.real, np.abs(velocity))
+    accuracy_m = np.where(accuracy_m.real > 0, accuracy_m.real, _ASSUMED_ACCURACY_M)
+    position_variance_m2 = np.minimum(accuracy_m / ACCURACY_PER_SIGMA, _MOST_ERROR_M) ** 2
+    final_variance_m2, best = curves[:, VARIANCE, BEST, -1].real, curves[:, POSITION, BEST]
+    boxes = _boxes(best, stepped, 2 * np.sqrt(final_variance_m2 + position_variance_m2))
+    columns = best, velocity, speed_mps, accuracy_m, position_variance_m2, final_variance_m2, boxes
+    rows = zip(steps, curves, weights, *(column.tolist() for column in columns), strict=True)
+    return [
+        TrackForecast(
+            step=step,
+            device=step.fix.device,
+            time_s=step.fix.time_s,
+            curve=curve,
+            weights=own_weights,
+            best_path=path,
+            velocity=own_velocity,
+            speed_mps=mps,
+            position_variance_m2=now_m2,
+            final_variance_m2=end_m2,
+            box=box,
+            noise_scale=step.profile.noise_scale(accuracy),
+        )
+        for step, curve, own_weights, path, own_velocity, mps, accuracy, now_m2, end_m2, box in rows
+    ]
+
+
+def _boxes(best: Points, stepped: Points, pad_m: Floats) -> Floats:
+    """Around the fix before, and the best path."""
+    here = best[:, :1]
+    reach = np.concatenate([best - here, -stepped[:, None]], axis=1)
+    sides = reach.view(float).reshape(len(best), -1, 2)
+    low = np.maximum(sides.min(axis=1) - pad_m[:, None], -_MAX_REACH_M)
+    high = np.minimum(sides.max(axis=1) + pad_m[:, None], _MAX_REACH_M)
+    origin = to_xy(here[:, 0])
+    return np.concatenate([origin + low, origin + high], axis=1)

@@ -2,9 +2,9 @@
 
 import math
 from enum import Enum, auto
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from banksman.core.geometry.arrays import Points
 from banksman.core.site.devices import DeviceProfile
@@ -42,7 +42,7 @@ class FixStatus(Enum):
     IGNORED = auto()  # its device has paused, ended its shift, or been retired
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True, gc=False):
     """A live fix, with the step that led to it."""
 
     fix: Fix
@@ -117,6 +117,8 @@ class Track:
         interval_s = fix.time_s - latest.time_s
         off_course_m = abs(fix.position - latest.position - self._velocity * interval_s)
         leeway_mps = _JUMP_M_PER_S if self._interval_s else _MAX_SPEED_MPS
+        if off_course_m <= leeway_mps * interval_s:
+            return True
         allowed_m = _JUMP_M * self.profile.noise_scale(fix.accuracy_m) + leeway_mps * interval_s
         # Stopping dead is always believable, whatever the step before suggested.
         return min(off_course_m, abs(fix.position - latest.position)) <= allowed_m
