@@ -178,3 +178,21 @@ def test_new_hmm_settings_are_never_fitted_on_the_scored_tracks(banksman):
     assert "cannot be scored too" in banksman(
         "evaluate", "walk.csv", "--train", "walk.csv", fails=True
     )
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("0,permit,nobody,Pit", "line 2: track: no track is called 'nobody'"),
+        ("0,permit,w17,Pitt", "line 2: target: no hazard or machine is called 'Pitt'"),
+        ("0,operate,w17,", "line 2: target: operate needs one"),
+        ("0,dance,w17,", "line 2: action: unknown value 'dance'"),
+        ("2027-01-12T08:00:00Z,pause,w17,", "is not on the tracks' clock"),
+    ],
+)
+def test_an_action_that_would_be_lost_refuses_its_file(banksman, row, cause):
+    write_walk(track="w17")
+    write_hazard()
+    Path("actions.csv").write_text(f"t,action,track,target\n{row}\n")
+    replay = "replay walk.csv --hazards pit.geojson --actions actions.csv --output out.csv"
+    assert cause in banksman(*replay.split(), fails=True)
