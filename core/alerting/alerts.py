@@ -11,7 +11,7 @@ from banksman.core.site.hazards import Hazard
 
 Outcome = Literal["entered", "no_entry", "unknown"]
 MuteReason = Literal[
-    "riding", "just_left", "crew", "permit", "parked", "sheltered", "paused", "trial"
+    "riding", "just_left", "crew", "permit", "parked", "sheltered", "close", "paused", "trial"
 ]
 # Why an alert ended with its outcome unseen: its device fell silent, or was taken out of the
 # picture by a pause, the end of a shift, or the removal of the device or the hazard.
@@ -29,6 +29,17 @@ class Evidence(Struct, frozen=True, kw_only=True, gc=False):
     eta_s: float | None = None
     margin_m: float = 0.0  # the risk factor at the lead time, and a silent machine's growth
     carrier_silent: bool = False
+    carrier_facing: complex | None = None  # along its body, where that is known
+    is_behind: bool = False  # the machine is reversing towards them
+
+
+class Closest(NamedTuple):
+    """An alert's closest approach so far."""
+
+    # To a machine's body, or else to the hazard zone. It is negative inside.
+    distance_m: float = math.inf
+    closing_mps: float = 0.0  # the fastest that the gap shrank in the seconds before
+    is_uncertain: bool = False  # position error leaves open whether they were inside the zone
 
 
 @dataclass(slots=True, kw_only=True)
@@ -42,6 +53,8 @@ class Alert:
     level: Level = Level.CLEAR
     peak: Level = Level.CLEAR
     heard_peak: Level = Level.CLEAR
+    closest: Closest = Closest()  # noqa: RUF009 (it is immutable)
+    is_near_miss: bool = False  # supervisors have been asked about it
     mute: MuteReason | None = None
     silenced_by: MuteReason | None = None  # the last mute that kept it from sounding
     overridden_s: float = -math.inf  # when a machine last overrode a mute
@@ -78,3 +91,5 @@ class Event(NamedTuple):
     evidence: Evidence
     ending: Ending | None
     seen_s: float  # when it last had a reason
+    closest: Closest
+    is_near_miss: bool

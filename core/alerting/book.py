@@ -86,6 +86,8 @@ class AlertBook:
                 evidence=alert.evidence,
                 ending=ending,
                 seen_s=alert.supported_s[Level.BUFFER],
+                closest=alert.closest,
+                is_near_miss=alert.is_near_miss,
             )
         )
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 import shapely
 
+from banksman.core.site.bodies import Body
 from banksman.core.site.schedule import Schedule
 from banksman.core.tracking.fixes import Kind
 
@@ -17,6 +18,9 @@ DEFAULT_BUFFER_M = 10.0
 # Indoors, those would cover the whole hall.
 FLOOR_RADIUS_M = 2.0
 FLOOR_BUFFER_M = 2.0
+# Around a machine's body.
+BODY_RADIUS_M = 1.0
+BODY_BUFFER_M = 5.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Hazard:
     """The hazard zone reaches `radius_m` from the core, and the buffer zone `buffer_m` further.
 
     A point makes a circle, and a line a corridor. A carried hazard is a circle around its
-    machine: a phone cannot tell which way a machine faces while it stands, slews or reverses.
+    machine or, if it has a `body`, that body with `radius_m` of clearance.
     """
 
     id: int
@@ -37,10 +41,16 @@ class Hazard:
     carrier: int | None = None
     schedule: Schedule | None = None
     version: int = 1
+    body: Body | None = None
+
+    @property
+    def reach_m(self) -> float:
+        """From the core to the furthest edge of the hazard zone."""
+        return self.radius_m + (self.body.reach_m if self.body else 0.0)
 
     @property
     def outer_radius_m(self) -> float:
-        return self.radius_m + self.buffer_m
+        return self.reach_m + self.buffer_m
 
     def concerns(self, kind: Kind) -> bool:
         return self.applies_to in ("both", "people" if kind == "worker" else "machines")

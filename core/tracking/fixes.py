@@ -30,7 +30,10 @@ class Fix(NamedTuple):
     position: complex = complex(math.nan, math.nan)
     accuracy_m: float = math.nan
     speed_mps: float = math.nan
-    heading: complex = complex(math.nan, math.nan)
+    heading: complex = complex(math.nan, math.nan)  # of travel, as a unit vector
+    facing: complex = complex(math.nan, math.nan)  # of a machine's body
+    reversing: float = math.nan  # 1 or 0
+    ignition: float = math.nan  # 1 or 0
 
     @property
     def is_heartbeat(self) -> bool:
