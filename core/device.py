@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from banksman.core.alerting.alerts import Alert
@@ -16,6 +17,7 @@ from banksman.core.site.devices import DeviceProfile
 from banksman.core.tracking.fixes import Fix
 from banksman.core.tracking.forecasts import TrackForecast
 from banksman.core.tracking.motion import Motion
+from banksman.core.tracking.pose import PoseFilter
 from banksman.core.tracking.tracks import Track
 
 Trouble = Literal["poor_fix", "off_site", "catching_up", "clock_ahead"]
@@ -77,6 +79,7 @@ class Plant(Struct, array_like=True):
     watched_until_s: float = -math.inf
     # Where it still stands, if its operator has walked off with the phone that tracks it.
     left_at: Fix | None = None
+    pose_filter: PoseFilter = msgspec.field(default_factory=PoseFilter)
 
 
 class RiderView(NamedTuple):

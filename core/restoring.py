@@ -125,6 +125,8 @@ def _reopen_alerts(
             alert.overridden_s = (
                 now_s  # for all that is known, a machine has just forced it through
             )
+        alert.sounding_s = alert.danger_s = now_s
+        alert.is_reported = alert.is_near_miss and alert.heard is Level.DANGER
         engine.book.add(alert)
         device = devices.get(alert.device)
         if device is None or (device.fix is None and _has_signed_off(device, alert.started_s)):

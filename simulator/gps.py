@@ -13,7 +13,7 @@ _MEAN_PER_SIGMA = np.sqrt(np.pi / 2)
 _JUMP_SIGMAS = (0.8, 1.4)
 # A receiver's own filter spreads each change over more than one fix.
 _SMOOTHING = 0.35
-_VELOCITY_NOISE_MPS = 0.25
+_VELOCITY_NOISE_MPS, _PRECISE_VELOCITY_NOISE_MPS = 0.25, 0.05
 
 
 def position_error(gps: Gps, count: int, rng: np.random.Generator) -> Points:
@@ -33,10 +33,14 @@ def reported_accuracy_m(gps: Gps, count: int, rng: np.random.Generator) -> Float
     return np.maximum(radius_m * np.exp(0.2 * drift(rng, count, 60.0).real), 0.1)
 
 
-def reported_velocity(path: Points, rng: np.random.Generator) -> Points:
+def reported_velocity(gps: Gps, path: Points, rng: np.random.Generator) -> Points:
     """The last second's true step, with a Doppler reading's noise."""
-    noise = (drift(rng, len(path), 5.0) + white_noise(rng, len(path))) / np.sqrt(2)
-    return np.diff(path, prepend=path[0]) + _VELOCITY_NOISE_MPS * noise
+    return np.diff(path, prepend=path[0]) + velocity_error(gps, len(path), rng)
+
+
+def velocity_error(gps: Gps, count: int, rng: np.random.Generator) -> Points:
+    noise = (drift(rng, count, 5.0) + white_noise(rng, count)) / np.sqrt(2)
+    return noise * (_VELOCITY_NOISE_MPS if gps.mean_error_m >= 1 else _PRECISE_VELOCITY_NOISE_MPS)
 
 
 def has_fix(gps: Gps, count: int, rng: np.random.Generator) -> Flags:

@@ -163,7 +163,7 @@ def _table(path: Points, frame: SiteFrame) -> pd.DataFrame:
 
 def _observe(path: Points, phone: Gps, frame: SiteFrame, rng: np.random.Generator) -> pd.DataFrame:
     fixes = _table(path + gps.position_error(phone, len(path), rng), frame)
-    velocity = gps.reported_velocity(path, rng)
+    velocity = gps.reported_velocity(phone, path, rng)
     fixes["accuracy"] = gps.reported_accuracy_m(phone, len(path), rng).round(1)
     fixes["speed"] = np.abs(velocity).round(2)
     fixes["bearing"] = compass_bearing_deg(velocity).round(1)

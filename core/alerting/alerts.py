@@ -54,7 +54,10 @@ class Alert:
     peak: Level = Level.CLEAR
     heard_peak: Level = Level.CLEAR
     closest: Closest = Closest()  # noqa: RUF009 (it is immutable)
+    fastest: tuple[float, float] = (0.0, -math.inf)  # the closing speed of late, and its time
     is_near_miss: bool = False  # supervisors have been asked about it
+    is_reported: bool = False  # and about this spell of danger
+    danger_s: float = math.inf  # when that spell began
     mute: MuteReason | None = None
     silenced_by: MuteReason | None = None  # the last mute that kept it from sounding
     overridden_s: float = -math.inf  # when a machine last overrode a mute
@@ -93,3 +96,4 @@ class Event(NamedTuple):
     seen_s: float  # when it last had a reason
     closest: Closest
     is_near_miss: bool
+    is_reported: bool

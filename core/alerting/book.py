@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from banksman.core.alerting.alerts import Alert, Ending, Event, MuteReason, Outcome
 from banksman.core.alerting.policy import Level, Reading, hold_s
+from banksman.core.alerting.severity import is_near_miss, note_approach
 from banksman.core.device import Device
 
 _LEVELS = list(Level)
@@ -39,9 +40,20 @@ class AlertBook:
             if now_s - supported_s[held] < hold_s(held, reading, now_s - alert.sounding_s):
                 level = held
                 break
-        if level is not alert.level or (mute != alert.mute and level >= Level.WARNING):
+        is_changed = level is not alert.level or (mute != alert.mute and level >= Level.WARNING)
+        if reading:
+            note_approach(alert, reading, now_s)
+        if level is not Level.DANGER or mute:
+            alert.is_reported = False
+        elif reading and not alert.is_reported and is_near_miss(alert, reading, now_s):
+            alert.is_near_miss = alert.is_reported = is_changed = True
+        if is_changed:
             self._change(alert, level, mute, now_s, None)
         alert.mute = mute
+
+    def close(self, alert: Alert, now_s: float) -> None:
+        """End an alert that a new one is to follow."""
+        self._change(alert, Level.CLEAR, alert.mute, now_s, None)
 
     def abandon(self, alert: Alert, now_s: float, ending: Ending) -> None:
         """End an alert whose outcome can no longer be seen."""
@@ -61,6 +73,8 @@ class AlertBook:
         alert.heard_peak = max(alert.heard_peak, heard)
         if heard_before < Level.WARNING <= heard:
             alert.sounding_s = now_s
+        if heard_before < Level.DANGER <= heard:
+            alert.danger_s = now_s
         if mute and level >= Level.WARNING:
             alert.silenced_by = mute
         outcome: Outcome | None = None
@@ -88,6 +102,7 @@ class AlertBook:
                 seen_s=alert.supported_s[Level.BUFFER],
                 closest=alert.closest,
                 is_near_miss=alert.is_near_miss,
+                is_reported=alert.is_reported and heard is Level.DANGER,
             )
         )
 

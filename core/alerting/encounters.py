@@ -1,11 +1,11 @@
 """How each device stands with each nearby hazard: now, and over its forecast."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from banksman.core.alerting.proximity import MAX_GROWTH_M, Pair
+from banksman.core.alerting.sweeps import extent_m
 from banksman.core.geometry.arrays import Floats, Integers, Points
 from banksman.core.site.zones import Distances, Zones
 from banksman.core.tracking.forecasts import (
@@ -90,11 +90,17 @@ def measure_encounters(pairs: list[Pair], zones: Zones, maker: ForecastMaker) ->
     distances = zones.measure(indices, paths)
     across = distances.away[:, 1:, AHEAD].conj()
     variance_m2 = (curves[:, VARIANCE, 1:, 1:] + curves[:, STRETCH, 1:, 1:] * across * across).real
+    radius_m = zones.radius_m[indices]
+    for row, pair in enumerate(pairs) if zones.bodies else ():
+        # It is a machine's body, not its antenna, that goes over an edge.
+        if (body := zones.bodies.get(pair.subject.device)) and pair.carrier is None:
+            towards = -complex(distances.away[row, BEST, NOW])
+            radius_m[row] += extent_m(pair.subject, body, pair.time_s, towards)
     return Encounters(
         pairs,
         indices,
         distances,
-        zones.radius_m[indices],
+        radius_m,
         np.array([lead.weights for lead in leads]),
         np.maximum(variance_m2, _MIN_VARIANCE_M2),
     )
@@ -107,12 +113,6 @@ def growth_m(pair: Pair) -> float:
         return 0.0
     silent_s = pair.time_s - carrier.time_s
     return min(carrier.speed_mps * silent_s, MAX_GROWTH_M) if silent_s > PROJECT_FOR_S else 0.0
-
-
-def position_error_m(pair: Pair) -> float:
-    """The standard deviation of the measured gap between the two parties."""
-    carrier_m2 = pair.carrier.position_variance_m2 if pair.carrier else 0.0
-    return math.sqrt(pair.subject.position_variance_m2 + carrier_m2)
 
 
 def moved_towards_hazard(distance_m: Floats, margin_m: Floats) -> Floats:

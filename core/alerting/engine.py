@@ -33,6 +33,7 @@ class Assessed(NamedTuple):
 
     encounters: Encounters
     zones: Zones
+    clearance_m: Floats
     margin_m: Floats
     probability: Floats
     is_muted: list[bool]
@@ -88,7 +89,14 @@ class Engine:
         if encounters is not None:
             judge = Judge(encounters, margin_m, self.zones, self._forecaster.step_s)
             assessed.append(
-                Assessed(encounters, self.zones, margin_m, judge.probability, judge.is_muted)
+                Assessed(
+                    encounters,
+                    self.zones,
+                    judge.clearance_m,
+                    margin_m,
+                    judge.probability,
+                    judge.is_muted,
+                )
             )
         happenings: list[Event | ShiftEvent] = []
         for turn in turns:

@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from banksman.core.alerting.alerts import Alert, MuteReason
+from banksman.core.alerting.policy import Reading, either_side_m
 from banksman.core.alerting.proximity import Pair
 from banksman.core.alerting.threats import may_be_moving, reaches_into, threatens
 from banksman.core.device import Device, MachineView, RiderView, View
+from banksman.core.operations.contact import STILL_COVERED_FOR_S
 from banksman.core.operations.rides import DRIVING_MPS
 from banksman.core.site.rules import Area, SiteRules
 
@@ -21,6 +23,8 @@ _SHELTERED_FOR_STEPS = 3
 _ON_MACHINE_M = 4.0
 _SAME_VELOCITY_MPS = 1.0
 _IN_STEP_FOR_S = 3.0
+# As shares of the distance within which GPS cannot tell which side of an edge someone is on.
+_CLOSE_WITHIN, _DRIFTS_IN = 1.5, 1.25
 # An alarm that a machine has forced through is not cut off again at once.
 _OVERRIDE_HELD_FOR_S = 2.5
 
@@ -30,6 +34,7 @@ class Case(NamedTuple):
 
     alert: Alert
     pair: Pair
+    reading: Reading
     subject: View
     machine: MachineView | None  # the one that carries the hazard
     rules: SiteRules
@@ -64,6 +69,10 @@ class BlanketMute(NamedTuple):
 
 
 def _is_threatened(case: Case) -> bool:
+    reading = case.reading
+    if reading.is_machine_moving is not None:  # its body has been swept along its path
+        is_reached = reading.is_machine_moving and reading.clearance_m <= 0
+        return reading.urgency >= 1 or is_reached or reading.growth_m > 0
     return bool(case.machine and threatens(case.machine, case.pair, case.alert.hazard.radius_m))
 
 
@@ -117,6 +126,10 @@ def _is_by_a_parked_machine(case: Case) -> bool:
     return _stands_parked(case.machine, case.pair.time_s)
 
 
+def _is_swept_at(case: Case) -> bool:
+    return case.reading.is_machine_moving is not None and _is_threatened(case)
+
+
 def _is_itself_parked(case: Case) -> bool:
     return _stands_parked(case.subject, case.pair.time_s)
 
@@ -130,7 +143,7 @@ def _moves_as_one(case: Case) -> bool:
         and subject.step.profile.kind == "worker"
         and abs(subject.velocity - carrier.velocity) < _SAME_VELOCITY_MPS
         and abs(subject.position_at(time_s) - carrier.position_at(time_s))
-        <= min(_ON_MACHINE_M, alert.hazard.radius_m / 2)
+        <= min(_ON_MACHINE_M, alert.hazard.reach_m / (1 if alert.hazard.body else 2))
     )
     alert.in_step_since_s = min(alert.in_step_since_s, time_s) if is_in_step else math.inf
     return time_s - alert.in_step_since_s >= _IN_STEP_FOR_S
@@ -154,10 +167,32 @@ def _is_sheltered(case: Case) -> bool:
 
 
 def _is_shelter_breached(case: Case) -> bool:
-    machine, radius_m = case.machine, case.alert.hazard.radius_m
+    machine, hazard = case.machine, case.alert.hazard
     return bool(
-        machine and all(reaches_into(machine, case.pair, radius_m, a) for a in _shelters(case))
+        machine and all(reaches_into(machine, case.pair, hazard, a) for a in _shelters(case))
     )
+
+
+def _stands_close(case: Case) -> bool:
+    """It begins only outside the zone. From then on, drift alone cannot carry them into it."""
+    subject, clearance_m = case.pair.subject, case.reading.clearance_m
+    if not subject.step.is_still or case.pair.now_s - subject.time_s > STILL_COVERED_FOR_S:
+        return False
+    if case.alert.mute == "close":
+        return clearance_m >= -_DRIFTS_IN * either_side_m(subject)
+    return 0 < clearance_m <= _CLOSE_WITHIN * either_side_m(subject)
+
+
+def _may_come_to_them(case: Case) -> bool:
+    """Standing still is no protection from a machine that moves, or could slew unseen."""
+    machine, carrier, reading = case.machine, case.pair.carrier, case.reading
+    if machine is None or carrier is None:
+        return False
+    if reading.is_machine_moving is None:
+        return not _is_accounted_for(case) or may_be_moving(machine, case.pair.time_s)
+    is_slew_seen = carrier.step.pose and carrier.step.pose.is_facing_reported
+    may_slew_unseen = reading.may_swing and not is_slew_seen and reading.clearance_m <= 0
+    return not _is_accounted_for(case) or may_slew_unseen or _is_threatened(case)
 
 
 # The first that holds applies.
@@ -168,9 +203,10 @@ MUTES = [
     Mute("just_left", "machines", _has_just_left, override=_is_threatened),
     Mute("crew", "machines", _is_crew, override=_is_threatened),
     Mute("permit", "fixed", _has_permit),
-    Mute("parked", "machines", _is_by_a_parked_machine),
+    Mute("parked", "machines", _is_by_a_parked_machine, override=_is_swept_at),
     Mute("parked", "fixed", _is_itself_parked),
     Mute("sheltered", "both", _is_sheltered, override=_is_shelter_breached),
+    Mute("close", "both", _stands_close, override=_may_come_to_them),
 ]
 BLANKET_MUTES = [
     BlanketMute("paused", lambda device, _, now_s: now_s < device.contact.paused_until_s),
@@ -181,12 +217,18 @@ _OF_MACHINES = [mute for mute in MUTES if mute.scope != "fixed"]
 
 
 def mute_for(
-    alert: Alert, pair: Pair, subject: View, machine: View, rules: SiteRules
+    alert: Alert, pair: Pair, reading: Reading, subject: View, machine: View, rules: SiteRules
 ) -> MuteReason | None:
     """The mute in force on an alert. It notes on the alert when one is overridden."""
-    if pair.carrier is None and subject is None and not (rules.permits or rules.areas):
+    if (
+        pair.carrier is None
+        and subject is None
+        and not (rules.permits or rules.areas or pair.subject.step.is_still)
+    ):
         return None
-    case = Case(alert, pair, subject, machine if isinstance(machine, MachineView) else None, rules)
+    case = Case(
+        alert, pair, reading, subject, machine if isinstance(machine, MachineView) else None, rules
+    )
     for mute in _OF_FIXED_HAZARDS if pair.carrier is None else _OF_MACHINES:
         if mute.evidence(case):
             if mute.override(case):

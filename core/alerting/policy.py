@@ -1,11 +1,14 @@
 """Which level an encounter deserves. Raise at once, clear slowly."""
 
+import cmath
+import math
 from enum import IntEnum
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from banksman.core.site.hazards import Hazard, Sensitivity
+from banksman.core.tracking.forecasts import TrackForecast
 
 
 class Level(IntEnum):
@@ -44,6 +47,13 @@ _CARRIED: dict[Sensitivity, Triggers] = {
     "normal": Triggers(Trigger(5, 0.13), Trigger(7, 0.12)),
     "high": Triggers(Trigger(6, 0.1), Trigger(8, 0.08)),
 }
+# The likelihood of being reached by a machine's body that warns.
+SWEPT_LIKELIHOODS: dict[Sensitivity, float] = {"low": 0.2, "normal": 0.09, "high": 0.04}
+# Within this many standard deviations of a zone, GPS cannot tell which side someone is on.
+_EITHER_SIDE_SIGMAS = 2.0
+# Phones often state a better accuracy than they have.
+_LEAST_PHONE_ERROR_M = 3.0
+_STEP_LEAD_S = 4.0
 # How long a level outlasts the last reason for it.
 _HOLD_S = {Level.DANGER: 2.5, Level.WARNING: 1.5, Level.BUFFER: 10.0}
 _LEAVING_URGENCY = 0.5
@@ -58,7 +68,7 @@ def triggers_for(hazard: Hazard) -> Triggers:
     return (_FIXED if hazard.carrier is None else _CARRIED)[hazard.sensitivity]
 
 
-class Reading(Struct, frozen=True, gc=False):
+class Reading(Struct, frozen=True, kw_only=True, gc=False):
     """One assessment of a device against a hazard."""
 
     clearance_m: float
@@ -67,6 +77,25 @@ class Reading(Struct, frozen=True, gc=False):
     growth_m: float  # how far a silent machine may have gone
     noise_scale: float  # of the coarser party's fix, which scales the metres above
     has_phone: bool  # one party's sensor, at least, is of that grade
+    distance_m: float  # to a machine's body, or else the clearance
+    closing_mps: float
+    error_m: float  # the standard deviation of the clearance
+    is_machine_moving: bool | None  # None unless the hazard is a body
+    may_swing: bool
+
+
+def either_side_m(subject: TrackForecast) -> float:
+    least_m = _LEAST_PHONE_ERROR_M if subject.noise_scale == 1 else 0.0
+    return _EITHER_SIDE_SIGMAS * max(math.sqrt(subject.position_variance_m2), least_m)
+
+
+def is_stepping_near(subject: TrackForecast, clearance_m: float, away: complex) -> bool:
+    """Of someone who was standing: is this a step towards the zone, or could it be?"""
+    fix = subject.step.fix
+    velocity = fix.speed_mps * fix.heading
+    closing_mps = fix.speed_mps if cmath.isnan(velocity) else -(velocity * away.conjugate()).real
+    step_m = _STEP_LEAD_S * closing_mps if closing_mps > 0 else 0.0
+    return clearance_m <= either_side_m(subject) + step_m
 
 
 def hold_s(level: Level, reading: Reading | None, lasted_s: float) -> float:

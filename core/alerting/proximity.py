@@ -24,6 +24,8 @@ from banksman.core.tracking.tracks import Step
 _CELL_M = 100.0
 # A machine that falls silent while moving could be anywhere within this of its last fix.
 MAX_GROWTH_M = 30.0
+# A body is swept faster, and round more bends, than its best forecast.
+_SWEPT_BEYOND_M = 8.0
 
 Cell = tuple[int, int]
 
@@ -38,6 +40,12 @@ class Pair(NamedTuple):
     now_s: float
     # The fix that prompted the pair; None for a heartbeat.
     prompt: TrackForecast | None
+
+    @property
+    def error_m2(self) -> float:
+        """The variance of the measured gap between the two parties."""
+        carrier_m2 = self.carrier.position_variance_m2 if self.carrier else 0.0
+        return self.subject.position_variance_m2 + carrier_m2
 
 
 class _Grid:
@@ -69,7 +77,7 @@ class _Grid:
 class Proximity:
     def __init__(self, zones: Zones, devices: Mapping[int, Device]) -> None:
         self._hazards = zones.hazards
-        self._devices = devices
+        self._devices, self._bodies = devices, zones.bodies
         self._fixed = [zone for zone, hazard in enumerate(self._hazards) if hazard.carrier is None]
         self._fixed_boxes = {
             zone: _grown(self._hazards[zone].core.bounds, self._hazards[zone].outer_radius_m)
@@ -107,7 +115,10 @@ class Proximity:
 
     def place_hazards(self, forecast: TrackForecast) -> None:
         for zone in self._carried.get(forecast.device, ()):
-            box = _grown(forecast.box, self._hazards[zone].outer_radius_m)
+            hazard = self._hazards[zone]
+            box = _grown(
+                forecast.box, hazard.outer_radius_m + (_SWEPT_BEYOND_M if hazard.body else 0)
+            )
             silent_box = _grown(box, MAX_GROWTH_M) if forecast.speed_mps >= MOVING_MPS else box
             self._carried_boxes[zone] = forecast, box, silent_box
             self._carried_zones.place(zone, _cells(silent_box))
@@ -125,6 +136,8 @@ class Proximity:
         device, kind, box = forecast.device, forecast.step.profile.kind, forecast.box
         prompt = forecast if is_fresh else None
         time_s = forecast.time_s if is_fresh else max(now_s, forecast.time_s)
+        if device in self._bodies:
+            box = _grown(box, self._bodies[device].reach_m)
         cells = _cells(box)
         west, south, east, north = box
         for zone, (low_x, low_y, high_x, high_y) in self._fixed_within(cells):
@@ -200,7 +213,7 @@ class Proximity:
 def _nearness(subject: TrackForecast, carrier: TrackForecast, hazard: Hazard) -> tuple[bool, float]:
     """Least for a zone that the subject is in already, and then for the closest approach."""
     gaps_m = [abs(a - b) for a, b in zip(subject.best_path, carrier.best_path, strict=True)]
-    return gaps_m[0] > hazard.radius_m, min(gaps_m)
+    return gaps_m[0] > hazard.reach_m, min(gaps_m)
 
 
 def _cells(box: Box) -> tuple[Cell, ...]:

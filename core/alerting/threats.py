@@ -1,10 +1,12 @@
 """Whether a machine is moving at someone. No mute for someone on foot outlasts that."""
 
+import math
+
 import shapely
 
-from banksman.core.alerting.encounters import position_error_m
 from banksman.core.alerting.proximity import Pair
 from banksman.core.device import MachineView
+from banksman.core.site.hazards import Hazard
 from banksman.core.site.rules import Area
 
 _LOOK_AHEAD_S = 7.0
@@ -12,6 +14,8 @@ _LOOK_AHEAD_S = 7.0
 _BODY_REACH_M = 6.0
 _HALF_WIDTH_M = 1.0
 _CLOSING_MPS = 0.4
+# Poorer fixes than this would have every machine in sight moving at everyone.
+_MOST_ERROR_M = 5.0
 
 
 def may_be_moving(machine: MachineView, time_s: float) -> bool:
@@ -27,7 +31,7 @@ def threatens(machine: MachineView, pair: Pair, radius_m: float) -> bool:
     if time_s > machine.watched_until_s:
         return True
     offset = subject.position_at(time_s) - carrier.position_at(time_s)
-    error_m = position_error_m(pair)
+    error_m = min(math.sqrt(pair.error_m2), _MOST_ERROR_M)
     reach_m = min(radius_m, _BODY_REACH_M) + error_m
     if not machine.velocity:  # too slow to tell which way
         return abs(offset) <= reach_m + _CLOSING_MPS * _LOOK_AHEAD_S
@@ -37,13 +41,15 @@ def threatens(machine: MachineView, pair: Pair, radius_m: float) -> bool:
     )
 
 
-def reaches_into(machine: MachineView, pair: Pair, radius_m: float, area: Area) -> bool:
+def reaches_into(machine: MachineView, pair: Pair, hazard: Hazard, area: Area) -> bool:
     """Is it in the area, or about to be? Then no barrier stands between it and anyone there."""
     carrier, time_s = pair.carrier, pair.time_s
     assert carrier
     here = end = carrier.position_at(time_s)
-    margin_m = min(_HALF_WIDTH_M, radius_m / 2) + carrier.position_variance_m2**0.5 / 2
-    body_m = min(radius_m, _BODY_REACH_M)
+    body = hazard.body
+    margin_m = body.width_m / 2 if body else min(_HALF_WIDTH_M, hazard.radius_m / 2)
+    margin_m += math.sqrt(carrier.position_variance_m2) / 2
+    body_m = hazard.reach_m if body else min(hazard.radius_m, _BODY_REACH_M)
     if may_be_moving(machine, time_s):
         if time_s > machine.watched_until_s:
             return True

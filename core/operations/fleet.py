@@ -150,6 +150,7 @@ class Fleet:
         fix, plant = machine.fix, machine.plant
         assert fix
         machine.motion.observe(fix)
+        plant.pose_filter.observe(fix)
         if parking.has_driven_off(plant, fix):
             self.unpark(machine, "driven_off")
         parking.watch(machine, self._turns.now_s)

@@ -58,11 +58,9 @@ class Incidents:
 
     def observe_alert(self, event: Event) -> None:
         hazard, entry = event.hazard.id, Entry(event.time_s, event.alert_id)
-        if event.heard is event.heard_before:
-            return
-        if event.heard is Level.DANGER:
+        if event.is_reported:
             self._join("danger", hazard, event.device, entry)
-        elif event.heard_before is Level.DANGER:
+        elif event.heard_before is Level.DANGER and event.heard is not Level.DANGER:
             if incident := self._joinable.get(("danger", hazard)):
                 self._leave(incident, event.device)
             if event.ending == "silence":

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from banksman.core.device import Device, View
+from banksman.core.device import Device, Machine, View
 from banksman.core.geometry.arrays import Points
 from banksman.core.inputs import Action
 from banksman.core.operations.shifts import ShiftEvent
@@ -55,7 +55,8 @@ class Turns:
 
     def add_fix(self, device: Device, fix: Fix) -> None:
         self.turns.append(Turn(Task.FIX, device, self.now_s, device.view))
-        self.steps.append(device.track.step(fix))
+        pose = device.plant.pose_filter.pose if isinstance(device, Machine) else None
+        self.steps.append(device.track.step(fix, pose))
         self.windows.append(device.track.window.copy())
 
     def take(self) -> "Turns":

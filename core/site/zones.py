@@ -29,7 +29,8 @@ class Zones:
     def __init__(self, hazards: Sequence[Hazard]) -> None:
         self.hazards = list(hazards)
         self.ids = np.array([hazard.id for hazard in hazards], int)
-        self.radius_m = np.array([hazard.radius_m for hazard in hazards], float)
+        self.radius_m = np.array([hazard.reach_m for hazard in hazards], float)
+        self.bodies = {h.carrier: h.body for h in hazards if h.body and h.carrier is not None}
         self.buffer_m = np.array([hazard.buffer_m for hazard in hazards], float)
         self.cores = np.array([hazard.core for hazard in hazards], object)
         shapely.prepare(self.cores)

@@ -17,8 +17,6 @@ PROJECT_FOR_S = 5.0
 _BRIDGE_S = 1.5
 MOVING_MPS = 0.5
 _ASSUMED_ACCURACY_M = 2.0
-# Allowing for more error than this mostly adds false warnings.
-_MOST_ERROR_M = 2.5
 _MAX_REACH_M = 600.0
 _LAG_RESOLUTION_S = 0.02
 
@@ -119,7 +117,7 @@ def _described(
     # A first fix has no step behind it, but may report its own speed.
     speed_mps = np.where(reported_mps.real > 0, reported_mps.real, np.abs(velocity))
     accuracy_m = np.where(accuracy_m.real > 0, accuracy_m.real, _ASSUMED_ACCURACY_M)
-    position_variance_m2 = np.minimum(accuracy_m / ACCURACY_PER_SIGMA, _MOST_ERROR_M) ** 2
+    position_variance_m2 = (accuracy_m / ACCURACY_PER_SIGMA) ** 2
     final_variance_m2, best = curves[:, VARIANCE, BEST, -1].real, curves[:, POSITION, BEST]
     boxes = _boxes(best, stepped, 2 * np.sqrt(final_variance_m2 + position_variance_m2))
     columns = best, velocity, speed_mps, accuracy_m, position_variance_m2, final_variance_m2, boxes

@@ -37,8 +37,6 @@ class Motion(Struct, array_like=True):
     reported_velocity: complex = 0j
     # How much the steps differ from one to the next. Until that is known, as much as a phone's.
     jitter_mps: float = 0.5
-    # Along a machine's body: as reported, or else the way that it last travelled.
-    facing: complex | None = None
 
     @property
     def surely_moves(self) -> bool:

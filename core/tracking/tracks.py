@@ -10,6 +10,8 @@ from banksman.core.geometry.arrays import Points
 from banksman.core.site.devices import DeviceProfile
 from banksman.core.tracking.fixes import LIVE_FOR_S, Fix
 from banksman.core.tracking.forecaster import Forecaster, Histories
+from banksman.core.tracking.pose import Pose
+from banksman.core.tracking.stillness import Stillness
 
 MAX_ACCURACY_M = 50.0
 # After a longer gap, what came before says nothing about where the device is heading.
@@ -25,6 +27,7 @@ _MIN_FLOOR_SPACING_STEPS = 0.25
 _DENSE_WITHIN_S = 0.09
 _DENSE_WITHIN_M = 0.5
 _SAME_PLACE_M = 2.0
+_JUST_SET_OFF_S = 3.0
 _TIME, _POSITION, _SPEED, _HEADING = range(4)
 
 
@@ -50,6 +53,9 @@ class Step(Struct, frozen=True, gc=False):
     interval_s: float
     velocity: complex
     since_s: float  # when this unbroken stretch of the track began
+    pose: Pose | None = None  # of a machine
+    is_still: bool = False  # shown to be, by its reported speed
+    has_just_set_off: bool = False  # after being still
 
 
 class Track:
@@ -66,6 +72,7 @@ class Track:
         self._suspect: Fix | None = None
         self._since_s = self._interval_s = self._top_spacing_s = 0.0
         self._velocity = 0j
+        self._stillness = Stillness()
 
     def take(self, fix: Fix, is_on_site: bool = True) -> FixStatus:
         """Judge a fix, and add it to the window if it is a believable new fix."""
@@ -103,8 +110,21 @@ class Track:
         self._suspect = None
         return FixStatus.LIVE
 
-    def step(self, fix: Fix) -> Step:
-        return Step(fix, self.profile, self._interval_s, self._velocity, self._since_s)
+    def step(self, fix: Fix, pose: Pose | None = None) -> Step:
+        stillness = self._stillness
+        has_just_set_off = (
+            not stillness.is_still and fix.time_s - stillness.set_off_s < _JUST_SET_OFF_S
+        )
+        return Step(
+            fix=fix,
+            profile=self.profile,
+            interval_s=self._interval_s,
+            velocity=self._velocity,
+            since_s=self._since_s,
+            pose=pose,
+            is_still=stillness.is_still,
+            has_just_set_off=has_just_set_off,
+        )
 
     def _has_seen(self, fix: Fix) -> bool:
         """An old time at a new place is no repeat: the device's clock may have stepped back."""
@@ -146,6 +166,7 @@ class Track:
         self.window[:] = (fix.time_s, fix.position, fix.speed_mps, fix.heading)
         self.latest, self._since_s = fix, fix.time_s
         self._interval_s, self._velocity, self._top_spacing_s = 0.0, 0j, math.inf
+        self._observe_stillness(fix)
 
     def _append(self, fix: Fix, latest: Fix) -> None:
         self._interval_s = fix.time_s - latest.time_s
@@ -156,6 +177,11 @@ class Track:
         self._top_spacing_s += self._interval_s
         self.window[-1] = (fix.time_s, fix.position, fix.speed_mps, fix.heading)
         self.latest = fix
+        self._observe_stillness(fix)
+
+    def _observe_stillness(self, fix: Fix) -> None:
+        if self.profile.kind == "worker":
+            self._stillness.observe(fix, self._velocity)
 
 
 def _is_dense(fix: Fix, latest: Fix) -> bool:

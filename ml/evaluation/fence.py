@@ -78,15 +78,15 @@ def _near(
     tree = shapely.STRtree(points)
     for hazard in hazards:
         if hazard.carrier is None:
-            rows = np.sort(tree.query(hazard.core, "dwithin", hazard.radius_m + reach_m))
+            rows = np.sort(tree.query(hazard.core, "dwithin", hazard.reach_m + reach_m))
             distance_m = shapely.distance(hazard.core, points[rows])
         elif hazard.carrier != track.device and hazard.carrier in tracks:
             carrier = tracks[hazard.carrier]
             latest = np.searchsorted(carrier.received_s, track.received_s, side="right") - 1
             distance_m = np.abs(track.positions - carrier.positions[latest])
-            rows = np.flatnonzero((latest >= 0) & (distance_m <= hazard.radius_m + reach_m))
+            rows = np.flatnonzero((latest >= 0) & (distance_m <= hazard.reach_m + reach_m))
             distance_m = distance_m[rows]
         else:
             continue
         if len(rows):
-            yield hazard.id, rows, distance_m - hazard.radius_m
+            yield hazard.id, rows, distance_m - hazard.reach_m

@@ -146,7 +146,8 @@ def test_late_fixes_ring_no_phone():
 
 def test_noise_at_the_edge_is_one_alert_that_does_not_flap():
     fixes = [fix(WORKER, t, 10 + 1.4 * (-1) ** (t + 1), accuracy_m=5) for t in range(60)]
-    assert levels(run(monitor_with(CIRCLE), fixes)) == ["danger"]
+    events = run(monitor_with(CIRCLE), fixes)
+    assert levels(each for each in events if each.level is not each.before) == ["danger"]
 
 
 def test_higher_sensitivity_warns_sooner():

@@ -27,6 +27,16 @@ def restarted(old, new, packed, inputs, concluded, now_s):
 
 def _as_stored(alert):
     seen = alert.evidence
-    kept = "device", "hazard", "started_s", "level", "peak", "heard_peak", "mute", "silenced_by"
+    kept = (
+        "device",
+        "hazard",
+        "started_s",
+        "level",
+        "peak",
+        "heard_peak",
+        "mute",
+        "silenced_by",
+        "is_near_miss",
+    )
     evidence = Evidence(forecast=seen.forecast[:1], clearance_m=seen.clearance_m, probability=0)
     return Alert(evidence=evidence, **{name: getattr(alert, name) for name in kept})

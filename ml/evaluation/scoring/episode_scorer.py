@@ -56,8 +56,8 @@ class EpisodeScorer:
             self._ledger.add_episodes(pair[0], pair[1], story.warned, inside)
 
     def _note_visits(self, output: Output) -> None:
-        for encounters, zones, _, _, is_muted in output.assessed:
-            inside = ((encounters.clearance_m <= 0) & ~np.array(is_muted)).tolist()
+        for encounters, zones, clearance_m, _, _, is_muted in output.assessed:
+            inside = ((clearance_m <= 0) & ~np.array(is_muted)).tolist()
             for pair, is_inside in zip(encounters.pairs, inside, strict=True):
                 key = pair.subject.device, zones.hazards[pair.zone].id
                 seen_s = self._seen_inside_s.pop(key, None)

@@ -34,7 +34,10 @@ class _Rows(NamedTuple):
 
 
 class ForecastScorer:
-    """Truth is the devices' own later fixes, unless their true positions are given."""
+    """Truth is the devices' own later fixes, unless their true positions are given.
+
+    The paper's table is about circles, so a machine with a body is left out.
+    """
 
     def __init__(
         self, ledger: Ledger, forecaster: Forecaster, truth: Whereabouts | None = None
@@ -50,7 +53,7 @@ class ForecastScorer:
 
     def observe(self, output: Output) -> None:
         self._new_fixes += [(o.device, o.time_s, o.best_path[0]) for o in output.forecasts]
-        for encounters, zones, margin_m, probability, is_muted in output.assessed:
+        for encounters, zones, _, margin_m, probability, is_muted in output.assessed:
             own = [
                 (
                     row,
@@ -59,7 +62,9 @@ class ForecastScorer:
                     pair.carrier.device if pair.carrier else _FIXED,
                 )
                 for row, pair in enumerate(encounters.pairs)
-                if pair.prompt is pair.subject and not is_muted[row]
+                if pair.prompt is pair.subject
+                and not is_muted[row]
+                and not zones.hazards[pair.zone].body
             ]
             if own:
                 rows, time_s, devices, carriers = map(np.array, zip(*own, strict=True))

@@ -1,0 +1,98 @@
+"""Whether someone stands still, by the speed that their receiver measures.
+
+Position drifts by metres while its holder stands. Doppler speed does not, so only it can show
+stillness. Position can still refute it.
+"""
+
+import math
+
+from banksman.core.tracking.fixes import Fix
+
+# A speed below this, for this long, starts a spell of stillness.
+_RESTING_MPS = 0.5
+_RESTING_FOR_S = 3.0
+# What the receiver reads at rest is learnt, so a good one notices the smallest step.
+_FIRST_NOISE_MPS, _MOST_NOISE_MPS = 0.25, 0.35
+_NOISE_OVER_S = 30.0
+# For one reading, and for means over these times: the least speed that is a move, and what each
+# metre a second of noise adds to it.
+_SUDDEN = 0.3, 2.6
+_BRIEF_S, _BRIEF = 1.6, (0.2, 1.5)
+_SLOW_S, _SLOW = 6.0, (0.15, 1.15)
+_LONGEST_GAP_S = 60.0
+# Some receivers say that a walker is standing. A few plain strides in a row give them away.
+_STRIDES = 3
+_STRIDE_MPS, _STRIDE_JITTERS = 0.35, 2.0
+_STRAYED_M = 12.0
+_DISTRUSTED_FOR_S = 60.0
+
+
+class Stillness:
+    __slots__ = (
+        "_anchor",
+        "_brief",
+        "_distrusted_until_s",
+        "_jitter_mps",
+        "_noise_mps",
+        "_resting_since_s",
+        "_slow",
+        "_step",
+        "_strides",
+        "_time_s",
+        "is_still",
+        "set_off_s",
+    )
+
+    def __init__(self) -> None:
+        self.is_still = False
+        self.set_off_s = -math.inf  # when the last spell ended
+        self._time_s = self._distrusted_until_s = self._resting_since_s = -math.inf
+        self._noise_mps, self._jitter_mps, self._strides = _FIRST_NOISE_MPS, 0.5, 0
+        self._brief = self._slow = self._step = self._anchor = 0j
+
+    def observe(self, fix: Fix, step: complex) -> None:
+        """`step` is the velocity from the fix before."""
+        interval_s, self._time_s = fix.time_s - self._time_s, fix.time_s
+        speed_mps = fix.speed_mps
+        if not self.is_still:
+            if not speed_mps < _RESTING_MPS:
+                self._resting_since_s = math.inf
+                return
+            self._resting_since_s = min(self._resting_since_s, fix.time_s)
+        is_refuted = self._is_refuted(fix, step, interval_s)
+        if is_refuted:
+            self._distrusted_until_s = fix.time_s + _DISTRUSTED_FOR_S
+        if self.is_still:
+            if is_refuted or interval_s > _LONGEST_GAP_S or self._has_moved(fix, interval_s):
+                self.is_still, self.set_off_s, self._resting_since_s = False, fix.time_s, math.inf
+        elif fix.time_s >= max(self._resting_since_s + _RESTING_FOR_S, self._distrusted_until_s):
+            self.is_still, self._anchor = True, fix.position
+            self._brief = self._slow = 0j
+
+    def _has_moved(self, fix: Fix, interval_s: float) -> bool:
+        speed_mps, noise_mps = fix.speed_mps, self._noise_mps
+        if not speed_mps < _SUDDEN[0] + _SUDDEN[1] * noise_mps:  # or it is not reported
+            return True
+        # Noise points every way, so with a bearing it cancels out. Without, its usual size does.
+        has_bearing = not math.isnan(fix.heading.real)
+        velocity = speed_mps * fix.heading if has_bearing else speed_mps - noise_mps / 4
+        self._brief += (1 - math.exp(-interval_s / _BRIEF_S)) * (velocity - self._brief)
+        self._slow += (1 - math.exp(-interval_s / _SLOW_S)) * (velocity - self._slow)
+        learnt_mps = noise_mps + min(interval_s / _NOISE_OVER_S, 0.2) * (speed_mps - noise_mps)
+        self._noise_mps = min(learnt_mps, _MOST_NOISE_MPS)
+        return (
+            abs(self._brief) >= _BRIEF[0] + _BRIEF[1] * noise_mps
+            or abs(self._slow) >= _SLOW[0] + _SLOW[1] * noise_mps
+        )
+
+    def _is_refuted(self, fix: Fix, step: complex, interval_s: float) -> bool:
+        is_stride = abs(step) >= _STRIDE_MPS + _STRIDE_JITTERS * self._jitter_mps
+        is_onward = (step * self._step.conjugate()).real > 0
+        self._strides = is_stride * (self._strides * is_onward + 1)
+        change_mps = min(abs(step - self._step), 2 * self._jitter_mps + 0.1)
+        self._jitter_mps += min(interval_s / 10, 0.2) * (change_mps - self._jitter_mps)
+        self._step = step
+        # The anchor follows drift, but not a walk.
+        self._anchor += min(interval_s / 60, 1) * (fix.position - self._anchor)
+        has_strayed = self.is_still and abs(fix.position - self._anchor) > _STRAYED_M
+        return has_strayed or self._strides * min(interval_s, 1) >= _STRIDES
