@@ -52,6 +52,13 @@ class CsvTable:
     def ignore(self, *columns: str) -> None:
         self._places = {k: v for k, v in self._places.items() if k not in columns}
 
+    def unread_titles(self) -> list[str]:
+        """Of the other columns that have anything in them."""
+        filled = {
+            place for _, row in self._rows() for place, cell in enumerate(row) if cell.strip()
+        }
+        return [self._titles[place].strip() for place in sorted(filled - {*self._places.values()})]
+
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The cells as stripped text, indexed by line number."""
         rows = self._rows()

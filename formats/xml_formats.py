@@ -96,6 +96,9 @@ def kml_features(root: Element, skipped: list[str]) -> Iterator[tuple[str, dict[
             each.get("name", ""): each.findtext("{*}value") for each in mark.iter("{*}Data")
         }
         properties |= {each.get("name", ""): each.text for each in mark.iter("{*}SimpleData")}
+        if (span := mark.find("{*}TimeSpan")) is not None:
+            # It reads as the hazard's dates, so the user must hear that it is not applied.
+            properties["TimeSpan"] = "".join(span.itertext()).strip()
         with blaming(place):
             shapes: dict[str, list[Any]] = {
                 "Polygon": [_rings(each) for each in mark.iter("{*}Polygon")],

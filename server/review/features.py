@@ -5,6 +5,7 @@ from typing import Any
 from banksman.core.geometry.frame import SiteFrame
 from banksman.core.geometry.geojson import in_metres, in_site_crs
 from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, to_feature
+from banksman.core.site.stray_settings import not_applied
 from banksman.server.storage.hazards import StoredHazard
 
 Feature = dict[str, Any]
@@ -16,6 +17,10 @@ def hazard_feature(stored: StoredHazard, frame: SiteFrame) -> Feature:
 
 def area_feature(area_id: int, spec: AreaSpec, frame: SiteFrame) -> Feature:
     return _outlined(spec, frame) | {"id": area_id}
+
+
+def with_not_applied(feature: Feature, strays: list[str]) -> Feature:
+    return feature | ({"not_applied": list(map(not_applied, strays))} if strays else {})
 
 
 def collection(features: list[Feature]) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def create_device(
         site_id=site_id,
         name=name,
         kind=kind,
-        category=category or kind,
+        category=category or (carries and carries.machine_type) or kind,
         sensor=sensor or ("precise" if is_floor else "phone"),
         ride_code=ride_code,
         expires_at=expires_at,

@@ -51,7 +51,7 @@ class Routes:
     A view is given what it names: `body` (the request's JSON) and `query`, each converted to its
     annotation; the calling `device`, `gateway` or `user`; the `site` that its id belongs to; and
     the ids in its path. Any reply but a Response is sent as JSON. Each change by a user is audited,
-    in the transaction that makes it.
+    in the transaction that makes it. `given` is the body before it was converted.
     """
 
     def __init__(self, prefix: str = "/api/v1") -> None:
@@ -97,7 +97,7 @@ def _handler(route: Route) -> Callable[..., Response]:
         if "query" in hints:
             offered["query"] = convert({k: v for k, v in request.args.items() if v}, hints["query"])
         if "body" in hints:
-            given = read_json()
+            given = offered["given"] = read_json()
             offered["body"] = given if hints["body"] is object else convert(given, hints["body"])
         elif route.takes is None:
             request.get_data()  # left unread, it would cost the client its connection

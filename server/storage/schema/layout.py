@@ -129,6 +129,13 @@ hazard_versions = keyed(
     column("schedule", JSON),
     column("valid_from", UtcTime),
     optional("valid_to", UtcTime),
+    optional("hazard_type", Text),
+    optional("machine_type", Text),
+    # A machine's body. Without one, its hazard is a circle.
+    optional("length_m", Double),
+    optional("width_m", Double),
+    optional("swing_m", Double),
+    optional("antenna_forward_m", Double),
 )
 
 permits = keyed(

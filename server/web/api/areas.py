@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from banksman.core.site.hazard_spec import parse_area
-from banksman.server.review.features import Feature, area_feature, collection
+from banksman.core.site.hazard_spec import parse_area, stray_in_area
+from banksman.server.review.features import Feature, area_feature, collection, with_not_applied
 from banksman.server.storage import areas
 from banksman.server.storage.sites import Site, bump_site_version
 from banksman.server.web.access import Access
@@ -20,7 +20,8 @@ def create_area(site: Site, body: Feature) -> Feature:
     spec = parse_area(body, site.is_floor)
     check_on_site(spec, site)
     bump_site_version(db(), site.id)
-    return area_feature(areas.create_area(db(), site.id, spec), spec, site.frame())
+    made = area_feature(areas.create_area(db(), site.id, spec), spec, site.frame())
+    return with_not_applied(made, stray_in_area(body))
 
 
 @routes.add("GET", "/sites/<id:site_id>/areas", Access.VIEWER)
@@ -39,7 +40,7 @@ def revise_area(site: Site, area_id: int, body: Feature) -> Feature:
     check_on_site(spec, site)
     bump_site_version(db(), site.id)
     areas.revise_area(db(), area_id, spec)
-    return area_feature(area_id, spec, site.frame())
+    return with_not_applied(area_feature(area_id, spec, site.frame()), stray_in_area(body))
 
 
 @routes.add("DELETE", "/areas/<id:area_id>", Access.SUPERVISOR, 204)

@@ -1,5 +1,6 @@
 """Workers and machines."""
 
+from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +11,8 @@ from werkzeug import Response
 
 from banksman.core.errors import InputError, blaming
 from banksman.core.site.devices import SensorGrade
-from banksman.core.site.hazard_spec import HazardSpec, ZoneOptions
+from banksman.core.site.hazard_spec import BODY_FIELDS, HazardSpec, ZoneOptions, with_type_keys
+from banksman.core.site.stray_settings import not_applied, stray_settings
 from banksman.core.tracking.fixes import Kind
 from banksman.core.validation import Name, convert
 from banksman.server.review.exports import device_as_json
@@ -32,12 +34,25 @@ class NewDevice(ZoneOptions, kw_only=True):
     """The zone's options are for the hazard that a machine carries.
 
     `sensor` is `precise` on a floor and `phone` elsewhere, unless it is given.
+    With no `kind`, it is a machine if it has a body, and otherwise a worker.
     """
 
     name: Name
-    kind: Kind = "worker"
+    kind: Kind | None = None
     category: Name | None = None
     sensor: SensorGrade | None = None
+
+    def __post_init__(self) -> None:
+        has_body = any(getattr(self, name) is not None for name in BODY_FIELDS)
+        self.kind = self.kind or ("machine" if has_body else "worker")
+
+    def strays_in(self, given: dict[str, Any]) -> list[str]:
+        """What looks like a setting but is not applied. A worker carries no zone."""
+        # A hazard's own properties can be posted here as they are, and its carrier is this device.
+        applied = ("carried_by", *ZoneOptions.__struct_fields__) if self.kind == "machine" else ()
+        return stray_settings(
+            {name: given[name] for name in given if name not in applied}, of_machine=True
+        )
 
     def create(self, site_id: int, expires_at: datetime | None = None) -> tuple[int, int | None]:
         carries = (
@@ -48,11 +63,15 @@ class NewDevice(ZoneOptions, kw_only=True):
         )
 
 
-class EnrolledDevice(Device):
-    """The token is shown only this once."""
+class EnrolledDevice(Device, omit_defaults=True):
+    """The token is shown only this once.
+
+    `not_applied` names the fields that look like settings but are not, if there are any.
+    """
 
     token: str
     hazard_id: int | None
+    not_applied: list[str] = msgspec.field(default_factory=list)
 
 
 class DeviceDetail(Device):
@@ -76,36 +95,45 @@ class NewToken(Struct):
 
 
 @routes.add("POST", "/sites/<id:site_id>/devices", Access.SUPERVISOR, 201)
-def create_device(site_id: int, body: NewDevice) -> EnrolledDevice:
+def create_device(site_id: int, body: NewDevice, given: dict[str, Any]) -> EnrolledDevice:
     """Add a worker, or a machine with the hazard that it carries."""
     bump_site_version(db(), site_id)
     device_id, hazard_id = body.create(site_id)
     token = tokens.issue_token(db(), device_id=device_id)
-    return EnrolledDevice(**_public(device_id), token=token, hazard_id=hazard_id)
+    notes = list(map(not_applied, body.strays_in(given)))
+    return EnrolledDevice(**_public(device_id), token=token, hazard_id=hazard_id, not_applied=notes)
 
 
 @routes.add("POST", "/sites/<id:site_id>/devices/import", Access.SUPERVISOR, 201, takes="text/csv")
 def import_devices(site_id: int) -> Imported:
-    """Add everyone in a CSV with `name` and optionally `kind` and `radius_m`: all, or none.
+    """Add everyone in a CSV with `name`: all, or none.
 
+    It may also have `kind`, `machine_type`, a body's sizes and `radius_m`.
     A name that the site already has is skipped.
     """
     from banksman.formats.roster import parse_roster  # it brings pandas
 
-    rows = parse_roster(request.get_data())
+    rows, stray_titles = parse_roster(request.get_data())
+    strays: dict[str, list[str]] = defaultdict(list, {title: [] for title in stray_titles})
     if len(rows) > MOST_IMPORTED:
         raise InputError(f"a list holds at most {MOST_IMPORTED} names")
     bump_site_version(db(), site_id)
     names, skipped = {name.casefold() for name in devices.real_names(db(), site_id)}, []
     for line, row in rows.items():
         with blaming(f"line {line}"):
-            new = convert(row, NewDevice)
+            # A worker's row may name any machine that they drive.
+            unread = BODY_FIELDS if row.get("kind") == "worker" else ()
+            cells = {name: cell for name, cell in row.items() if name not in unread}
+            new = convert(with_type_keys(cells), NewDevice)
             if new.name.casefold() in names:
                 skipped.append(f"line {line}: {new.name} is already on the site")
             else:
                 names.add(new.name.casefold())
                 new.create(site_id)
-    return Imported(len(rows) - len(skipped), skipped)
+                for name in new.strays_in(row):
+                    strays[name].append(f"line {line}")
+    notes = [not_applied(name, lines) for name, lines in strays.items()]
+    return Imported(len(rows) - len(skipped), skipped, notes)
 
 
 @routes.add("GET", "/sites/<id:site_id>/devices", Access.VIEWER)

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from banksman.core.errors import InputError
 from banksman.core.geometry.geojson import require_within
-from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, parse_feature
-from banksman.server.review.features import Feature, collection, hazard_feature
+from banksman.core.site.hazard_spec import AreaSpec, HazardSpec, parse_feature, stray_in_hazard
+from banksman.server.review.features import Feature, collection, hazard_feature, with_not_applied
 from banksman.server.storage import hazards, permits
 from banksman.server.storage.devices import list_devices
 from banksman.server.storage.sites import Site, bump_site_version, extend_reach
@@ -23,9 +23,12 @@ routes = Routes()
 MOST_HAZARDS = 5000
 
 
-class Imported(Struct):
+class Imported(Struct, omit_defaults=True):
+    """`not_applied` names the properties that look like settings but are not, if there are any."""
+
     created: int
     skipped: list[str]
+    not_applied: list[str] = []
 
 
 class Permits(Struct):
@@ -36,9 +39,12 @@ class Permits(Struct):
 
 @routes.add("POST", "/sites/<id:site_id>/hazards", Access.SUPERVISOR, 201)
 def create_hazard(site: Site, body: Feature) -> Feature:
-    """Add a hazard, from a GeoJSON Feature. It applies from the next fix."""
+    """Add a hazard, from a GeoJSON Feature. It applies from the next fix.
+
+    If a property looks like a setting but is not one, the reply's `not_applied` names it.
+    """
     [hazard_id] = _add(site, [parse_feature(body, site.is_floor)])
-    return hazard_feature(hazards.get_hazard(db(), hazard_id), site.frame())
+    return _saved(site, hazard_id, body)
 
 
 @routes.add(
@@ -55,15 +61,16 @@ def import_hazards(site: Site) -> Imported:
     """
     from banksman.formats.hazards import parse_hazards  # it brings pandas
 
+    notes: list[str] = []
     specs, skipped = parse_hazards(
-        request.get_data(), lambda spec: check_on_site(spec, site), site.is_floor
+        request.get_data(), lambda spec: check_on_site(spec, site), site.is_floor, notes.append
     )
     known = {msgspec.json.encode(each.spec) for each in hazards.list_hazards(db(), site.id)}
     skipped += [
         f"{spec.name}: already on the site" for spec in specs if msgspec.json.encode(spec) in known
     ]
     return Imported(
-        len(_add(site, [s for s in specs if msgspec.json.encode(s) not in known])), skipped
+        len(_add(site, [s for s in specs if msgspec.json.encode(s) not in known])), skipped, notes
     )
 
 
@@ -83,7 +90,7 @@ def revise_hazard(site: Site, hazard_id: int, body: Feature) -> Feature:
         raise InputError("carried_by: cannot be changed")
     hazards.revise_hazard(db(), hazard_id, spec)
     extend_reach(db(), site, [spec])
-    return hazard_feature(hazards.get_hazard(db(), hazard_id), site.frame())
+    return _saved(site, hazard_id, body)
 
 
 @routes.add("DELETE", "/hazards/<id:hazard_id>", Access.SUPERVISOR, 204)
@@ -114,6 +121,11 @@ def set_permits(site: Site, hazard_id: int, body: Permits) -> Permits:
 def check_on_site(spec: HazardSpec | AreaSpec, site: Site) -> None:
     if spec.geometry:
         require_within(spec.geometry, site.frame(), site.radius_m)
+
+
+def _saved(site: Site, hazard_id: int, given: Feature) -> Feature:
+    feature = hazard_feature(hazards.get_hazard(db(), hazard_id), site.frame())
+    return with_not_applied(feature, stray_in_hazard(given))
 
 
 def _add(site: Site, specs: list[HazardSpec]) -> list[int]:
