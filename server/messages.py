@@ -142,3 +142,4 @@ class DeviceView(Struct, array_like=True, kw_only=True):
     muted: list[Muted] = []
     # East and north of where a machine may stand, while its operator's phone is elsewhere.
     left_at_m: tuple[float, float] | None = None
+    facing_deg: float | None = None  # of a machine's body, clockwise from north

@@ -106,6 +106,7 @@ class DeviceWatch:
 def _view(device: Device, state: DeviceState, health: _Health, layout: Layout) -> DeviceView:
     forecast = device.forecast
     left = device.plant.left_at if isinstance(device, Machine) else None
+    facing = device.motion.facing if isinstance(device, Machine) else None
     return DeviceView(
         device_id=device.id,
         coverage=state.coverage.state,
@@ -121,6 +122,9 @@ def _view(device: Device, state: DeviceState, health: _Health, layout: Layout) -
         on_shift=device.shift is not None,
         muted=[muted(each, layout) for each in state.mutes],
         left_at_m=(left.position.real, left.position.imag) if left else None,
+        facing_deg=round(math.degrees(math.atan2(facing.real, facing.imag)), 1) % 360
+        if facing
+        else None,
     )
 
 

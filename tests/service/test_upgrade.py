@@ -19,7 +19,7 @@ from tests.support.scenes import Reply, fix
 from tests.support.stack import BANKSMAN, clean_environment
 
 RENAMED = {"rides": "actions", "snapshots": "device_views"}
-NEW_FIELDS = {"actions", "crs", "left_at", "muted", "ride_ended", "sensor"}
+NEW_FIELDS = {"actions", "crs", "facing_deg", "left_at", "muted", "ride_ended", "sensor"}
 
 
 @pytest.fixture

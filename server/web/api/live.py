@@ -31,6 +31,7 @@ class LiveDevice(Struct):
     Its points are [lon, lat], or [x, y] on a floor.
     `counts` says how many of its fixes were dropped, late or repaired, by reason.
     `left_at` is where a machine may still stand, if its operator has walked off with the phone.
+    `facing_deg` is the way that a machine's body lies, clockwise from north, if that is known.
     """
 
     id: int
@@ -48,6 +49,7 @@ class LiveDevice(Struct):
     path: list[list[float]] = []
     muted: list[Muted] = []
     left_at: list[float] | None = None
+    facing_deg: float | None = None
 
 
 class LiveAlert(Struct):
@@ -119,6 +121,7 @@ def _shown(
                 fixes_per_minute=round(each.fixes_per_minute),
                 counts=each.counts,
                 muted=each.muted,
+                facing_deg=each.facing_deg,
             )
             if each.left_at_m:
                 [device.left_at] = frame.to_coordinates(np.array([complex(*each.left_at_m)]))

@@ -34,6 +34,7 @@ MUTES: dict[MuteReason, str] = {
     "permit": "permitted in the zone",
     "sheltered": "behind a barrier",
     "parked": "the machine is parked",
+    "close": "standing still close by",
     "paused": "on a pause",
     "trial": "silent trial",
 }

@@ -2,6 +2,7 @@
 
 from werkzeug import Response
 
+from banksman.core.site.bodies import USUAL_BODIES
 from banksman.server.protocols.set_up import INSTRUCTIONS
 from banksman.server.storage import attendance, devices, disk, hazards, outbox
 from banksman.server.storage.sites import Site, model_names
@@ -9,6 +10,7 @@ from banksman.server.storage.users import User
 from banksman.server.web.access import Access
 from banksman.server.web.api.live import LiveDevice, get_live
 from banksman.server.web.api.models import list_models
+from banksman.server.web.pages.editor_defaults import editor_defaults
 from banksman.server.web.pages.entrance import time_zones
 from banksman.server.web.pages.rendering import page
 from banksman.server.web.routing import Routes
@@ -30,14 +32,19 @@ def live_page(site: Site) -> Response:
 
 
 @routes.add("GET", "/sites/<id:site_id>/map", Access.SUPERVISOR)
-def map_page() -> Response:
-    return page("map.html")
+def map_page(site: Site) -> Response:
+    return page("map.html", defaults=editor_defaults(site.is_floor))
 
 
 @routes.add("GET", "/sites/<id:site_id>/people", Access.VIEWER)
 def people_page(site: Site) -> Response:
     live = get_live(site)
-    return page("people.html", devices=_enrolled(site, live.devices), gateways=live.gateways)
+    return page(
+        "people.html",
+        devices=_enrolled(site, live.devices),
+        gateways=live.gateways,
+        bodies=USUAL_BODIES,
+    )
 
 
 @routes.add("GET", "/sites/<id:site_id>/cards", Access.SUPERVISOR)
@@ -53,6 +60,7 @@ def device_page(site: Site, device_id: int) -> Response:
         live=next((each for each in get_live(site).devices if each.id == device_id), None),
         risk_factor=devices.risk_factor_of(db(), device_id),
         shifts=attendance.shifts_of(db(), device_id)[:10],
+        carried=hazards.hazards_carried_by(db(), device_id),
         apps=list(INSTRUCTIONS),
     )
 

@@ -1,8 +1,10 @@
 // Drawing and changing hazards, areas and the boundary.
 import { api, element, sitePath, words } from "./api.js";
+import { MachineZone, reachM } from "./machine_zone.js";
 import { placePlan } from "./plan.js";
-import { createMap, frame, isFloor, loadShapes, shapeLayer } from "./site_map.js";
+import { createMap, frame, isFloor, loadShapes, offset, shapeLayer } from "./site_map.js";
 import { Sketch } from "./sketch.js";
+import { machineZone, showZone, typeLabel } from "./zone_form.js";
 
 const $ = (id) => document.getElementById(id);
 const form = $("shape");
@@ -12,6 +14,7 @@ const shapes = L.featureGroup().addTo(map);
 const sketch = new Sketch(map, () => [fields.radius_m.valueAsNumber || 0, editing.kind === "hazard" ? fields.buffer_m.valueAsNumber || 0 : 0]);
 const workers = (await api("GET", `${sitePath}/devices`)).items.filter((each) => each.kind === "worker");
 const usualM = isFloor ? 2 : 10;
+const preview = L.layerGroup().addTo(map);
 let editing = null;
 
 const HOW = {
@@ -22,6 +25,26 @@ const HOW = {
 const kindOf = (feature) => feature.properties.kind ?? "hazard";
 const collection = () => (editing.kind === "hazard" ? "hazards" : "areas");
 
+function caption(feature) {
+  const { hazard_type, machine_type, length_m, width_m, radius_m } = feature.properties;
+  if (feature.geometry) return typeLabel(hazard_type) ?? words(kindOf(feature));
+  return length_m ? `${words(machine_type ?? "machine")}, ${length_m} × ${width_m} m` : `Machine, with a circle of ${radius_m} m`;
+}
+
+/** A machine has no place of its own, so it is shown in the middle of the map. */
+function previewMachine() {
+  preview.clearLayers();
+  if (!editing || editing.feature.geometry) return;
+  const [zone, at] = [new MachineZone(machineZone()), map.getCenter()];
+  zone.update(at, 0, []);
+  preview.addLayer(zone.layer).addLayer(L.circleMarker(at, { radius: 4, color: "#fff", weight: 1.5, fillColor: "#000", fillOpacity: 1, interactive: false }));
+}
+
+function zoomToMachine() {
+  const roomM = Math.max(2 * reachM(machineZone()), isFloor ? 4 : 15);
+  map.fitBounds([-roomM, roomM].map((m) => offset(map.getCenter(), m, m)), { animate: false });
+}
+
 async function reload() {
   const features = await loadShapes();
   shapes.clearLayers();
@@ -30,7 +53,8 @@ async function reload() {
   }
   $("shapes").replaceChildren(...features.map((feature) => element("li", { className: kindOf(feature) },
     element("button", { className: "plain", onclick: () => edit(feature) }, feature.properties.name),
-    element("small", {}, feature.geometry ? words(kindOf(feature)) : "Machine"))));
+    element("small", {}, caption(feature)))));
+  return features;
 }
 
 function addPeriod({ days, start, end }) {
@@ -58,9 +82,9 @@ async function edit(feature) {
   form.reset();
   for (const [name, value] of Object.entries(feature.properties)) if (fields[name]) fields[name].value = value;
   const isDrawn = Sketch.canEdit(feature.geometry);
-  for (const part of form.querySelectorAll("[data-for]")) {
-    part.hidden = !part.dataset.for.split(" ").some((each) => each === kind || (each === "drawn" && isDrawn));
-  }
+  const parts = [kind, isDrawn && "drawn", kind === "hazard" && (feature.geometry ? "fixed" : "machine")];
+  for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").some((each) => parts.includes(each));
+  showZone(feature);
   fields.name.required = kind !== "boundary";
   $("periods").replaceChildren();
   feature.properties.schedule?.forEach(addPeriod);
@@ -72,12 +96,15 @@ async function edit(feature) {
   form.querySelector(".error").textContent = "";
   [form.hidden, $("overview").hidden] = [false, true];
   if (isDrawn) sketch.start(feature.geometry);
+  if (!feature.geometry) zoomToMachine();
+  previewMachine();
   fields.name.focus();
 }
 
 function close() {
   sketch.stop();
   [editing, form.hidden, $("overview").hidden] = [null, true, false];
+  previewMachine();
 }
 
 async function attempt(work) {
@@ -98,6 +125,7 @@ async function save() {
   if (kind === "boundary") return api("PATCH", sitePath, { boundary: geometry });
   const properties = { ...feature.properties, schedule: readSchedule() };
   for (const input of form.querySelectorAll("[name]")) if (!input.closest("[hidden]")) properties[input.name] = input.value;
+  if (!geometry) Object.assign(properties, machineZone());
   const [method, path] = feature.id ? ["PUT", `/${collection()}/${feature.id}`] : ["POST", `${sitePath}/${collection()}`];
   feature.id = (await api(method, path, { type: "Feature", geometry, properties })).id;
   if (kind === "hazard") await api("PUT", `/hazards/${feature.id}/permits`, { device_ids: ticked($("permits")) });
@@ -113,7 +141,11 @@ form.onsubmit = (event) => {
   event.preventDefault();
   attempt(save);
 };
-form.oninput = () => sketch.draw();
+form.oninput = form.onchange = () => {
+  sketch.draw();
+  previewMachine();
+};
+map.on("move", previewMachine);
 form.onkeydown = (event) => event.key === "Escape" && close();
 $("cancel").onclick = close;
 $("undo").onclick = () => sketch.undo();
@@ -123,6 +155,9 @@ $("delete").onclick = () => confirm("Delete it? Nobody will be warned of it any 
   editing.kind === "boundary" ? api("PATCH", sitePath, { boundary: null }) : api("DELETE", `/${collection()}/${editing.feature.id}`));
 
 if (plan) placePlan(map, plan);
-await reload();
+const listed = await reload();
 frame(map, shapes);
+// A machine's page links to its hazard.
+const linked = listed.find((each) => kindOf(each) === "hazard" && `#${each.id}` === location.hash);
+if (linked) await edit(linked);
 document.body.classList.add("ready");

@@ -52,6 +52,7 @@ async function follow(form, response) {
   else {
     if (then === "imported") sessionStorage.news = [`Added ${reply.created}.`, ...reply.skipped.map((each) => `Skipped ${each}.`)].join(" ");
     else if (form.dataset.api.startsWith("PATCH")) sessionStorage.news = "Saved.";
+    if (reply.not_applied) sessionStorage.caution = `${reply.not_applied.join(". ")}. Alarms take no account of ${reply.not_applied.length > 1 ? "these" : "it"}.`;
     location.reload();
   }
 }
@@ -81,6 +82,15 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
+// Only a machine is asked for its type.
+for (const part of document.querySelectorAll("[data-for-kind]")) {
+  const kind = part.control.form.elements.kind;
+  const show = () => (part.hidden = part.control.disabled = kind.value !== part.dataset.forKind);
+  kind.addEventListener("change", show);
+  addEventListener("pageshow", show);
+  show();
+}
+
 // Maps copy a place as "52.1, 5.2".
 document.addEventListener("paste", (event) => {
   const pair = event.clipboardData.getData("text").match(/^\s*(-?\d+\.\d+)[,\s]+(-?\d+\.\d+)\s*$/);
@@ -92,9 +102,9 @@ document.addEventListener("paste", (event) => {
 const zone = document.querySelector("input[name=timezone]");
 if (zone) zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-if (sessionStorage.news) {
-  document.querySelector("main").before(element("p", { className: "banner good", role: "status" }, sessionStorage.news));
-  sessionStorage.removeItem("news");
+for (const [key, className, role] of [["news", "banner good", "status"], ["caution", "banner", "alert"]]) {
+  if (sessionStorage[key]) document.querySelector("main").before(element("p", { className, role }, sessionStorage[key]));
+  sessionStorage.removeItem(key);
 }
 
 // A link's secret comes after its #, which browsers never send to a server.

@@ -1,5 +1,6 @@
 import { api, element, muteWords, pause, reasonWords, sitePath, words } from "./api.js";
-import { carriedBy, createMap, drawShapes, frame, latLng, loadShapes, Mover } from "./site_map.js";
+import { carriedBy, Mover } from "./mover.js";
+import { createMap, drawShapes, frame, latLng, loadShapes } from "./site_map.js";
 
 const POLL_EVERY_MS = 450;
 const STALE_AFTER_MS = 3000;
@@ -26,8 +27,9 @@ function drawDevices(live) {
     const [forecast, level] = [device.path.map(latLng), levels.get(device.id)];
     const isNamed = level === "danger" || level === "warning";
     const [isMuted, leftAt] = [mutesOf(device).length > 0, device.left_at && latLng(device.left_at)];
-    movers.get(device.id).update(forecast[0], { forecast, accuracy: device.accuracy_m, level, isCovered: !device.reason, isNamed, isMuted, leftAt });
+    movers.get(device.id).update(forecast[0], { forecast, accuracy: device.accuracy_m, level, isCovered: !device.reason, isNamed, isMuted, leftAt, facingDeg: device.facing_deg });
   }
+  $("body-legend").hidden = !features.some((each) => each.properties.length_m);
   if (!isFramed) frame(map, shapes, shown.map((each) => latLng(each.path[0])));
   isFramed = true;
 }
@@ -49,6 +51,7 @@ function deviceRow([id, name, ...lines]) {
 }
 
 function muteLine({ reason, hazard, role }) {
+  if (reason === "close" && role !== "operator") return `Standing still close to ${hazard ?? "a zone"}: a step towards it sounds`;
   if (role === "operator") return `Cab not warned of someone near ${hazard}: ${muteWords(reason)}`;
   return `Not warned of ${hazard ?? "anything"}: ${reason === "riding" ? "scanned into it, or moving with it" : muteWords(reason)}`;
 }

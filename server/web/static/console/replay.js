@@ -1,6 +1,8 @@
 // Plays a stretch of the past: where each device went, and what had been forecast.
 import { api, reasonWords } from "./api.js";
-import { carriedBy, CLOSE_ZOOM, COLOURS, createMap, drawShapes, EAST, frame, latLng, Mover, NORTH } from "./site_map.js";
+import { facingsAlong } from "./machine_zone.js";
+import { carriedBy, Mover } from "./mover.js";
+import { CLOSE_ZOOM, COLOURS, createMap, drawShapes, EAST, frame, latLng, NORTH } from "./site_map.js";
 
 const $ = (id) => document.getElementById(id);
 const { map, site } = await createMap();
@@ -18,7 +20,8 @@ drawShapes(shapes, replay.hazards);
 const devices = replay.devices.filter((each) => each.fixes.length).map((device) => {
   const points = device.fixes.map(([, ...at]) => latLng(at));
   L.polyline(points, { color: device.kind === "machine" ? COLOURS.machine : COLOURS.on, weight: 2, opacity: 0.45, interactive: false }).addTo(map);
-  return { ...device, points, mover: new Mover(map, device, carriedBy(replay.hazards, device.id)) };
+  const facings = device.kind === "machine" ? facingsAlong(points, device.fixes.map(([, , , accuracyM, facingDeg]) => ({ accuracyM, facingDeg }))) : [];
+  return { ...device, points, facings, mover: new Mover(map, device, carriedBy(replay.hazards, device.id)) };
 });
 if (!devices.length) $("legend").textContent = "No track is stored for this time: nobody was being tracked, or the tracks have expired.";
 
@@ -28,7 +31,7 @@ function show() {
     .map((alert) => ({ alert, event: alert.events.findLast((each) => seconds(each.happened_at) <= now) }))
     .filter(({ event }) => event && event.level !== "clear" && (!event.exemption || replay.alerts.length === 1))
     .sort((a, b) => ["danger", "warning", "buffer"].indexOf(a.event.level) - ["danger", "warning", "buffer"].indexOf(b.event.level));
-  for (const { id, name, fixes, points, coverage, mover } of devices) {
+  for (const { id, name, fixes, points, facings, coverage, mover } of devices) {
     const index = Math.max(0, fixes.findLastIndex(([time]) => time <= now));
     const [, state, reason] = coverage.findLast(([since]) => since <= now) ?? [0, "not_tracked", "off_shift"];
     const own = current.find(({ alert }) => alert.device_id === id)?.event;
@@ -36,7 +39,7 @@ function show() {
     const forecast = (own?.forecast ?? caused?.machine_forecast ?? []).map(latLng);
     mover.name.textContent = state === "warnings_on" ? name : `${name} (${reasonWords(reason ?? state)})`;
     const isNamed = devices.length <= 6 || Boolean(own && own.level !== "buffer");
-    mover.update(points[index], { forecast, accuracy: fixes[index][3], level: own?.level, isCovered: state === "warnings_on", isNamed });
+    mover.update(points[index], { forecast, accuracy: fixes[index][3], level: own?.level, isCovered: state === "warnings_on", isNamed, facingDeg: facings[index] });
   }
   $("clock").textContent = clock.format(1000 * now);
   const form = $("near-miss");
