@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from banksman.core.device import Device, Machine
+from banksman.core.geometry.frame import compass_bearing_deg
 from banksman.core.monitor import DeviceState, SiteMonitor
 from banksman.core.operations.coverage import Coverage
 from banksman.core.tracking.fixes import Fix
@@ -122,9 +123,7 @@ def _view(device: Device, state: DeviceState, health: _Health, layout: Layout) -
         on_shift=device.shift is not None,
         muted=[muted(each, layout) for each in state.mutes],
         left_at_m=(left.position.real, left.position.imag) if left else None,
-        facing_deg=round(math.degrees(math.atan2(facing.real, facing.imag)), 1) % 360
-        if facing
-        else None,
+        facing_deg=float(compass_bearing_deg(facing)) if facing else None,
     )
 
 

@@ -27,7 +27,7 @@ export class Mover {
     this.accuracy.setRadius(accuracy ?? 0).setStyle({ fillColor: color });
     this.forecast.setLatLngs(forecast).setStyle({ color });
     this.dot.setStyle({ fillColor: color });
-    if (isNamed !== this.isNamed) this.dot.unbindTooltip().bindTooltip(this.name, { permanent: isNamed, direction: this.isMachine ? "bottom" : "top" });
+    if (isNamed !== this.isNamed) this.dot.unbindTooltip().bindTooltip(this.name, { permanent: isNamed, direction: this.isMachine ? "bottom" : "top", offset: [0, this.isMachine ? 14 : 0] });
     this.isNamed = isNamed;
     this.place(this.ring, isMuted && at);
     for (const layer of this.left) this.place(layer, leftAt);
