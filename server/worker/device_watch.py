@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from banksman.core.device import Device, Machine
+from banksman.core.geometry.frame import compass_bearing_deg
 from banksman.core.monitor import DeviceState, SiteMonitor
 from banksman.core.operations.coverage import Coverage
 from banksman.core.tracking.fixes import Fix
@@ -106,6 +107,7 @@ class DeviceWatch:
 def _view(device: Device, state: DeviceState, health: _Health, layout: Layout) -> DeviceView:
     forecast = device.forecast
     left = device.plant.left_at if isinstance(device, Machine) else None
+    facing = device.motion.facing if isinstance(device, Machine) else None
     return DeviceView(
         device_id=device.id,
         coverage=state.coverage.state,
@@ -121,6 +123,7 @@ def _view(device: Device, state: DeviceState, health: _Health, layout: Layout) -
         on_shift=device.shift is not None,
         muted=[muted(each, layout) for each in state.mutes],
         left_at_m=(left.position.real, left.position.imag) if left else None,
+        facing_deg=float(compass_bearing_deg(facing)) if facing else None,
     )
 
 
