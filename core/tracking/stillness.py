@@ -16,12 +16,16 @@ _FIRST_NOISE_MPS, _MOST_NOISE_MPS = 0.25, 0.35
 _NOISE_OVER_S = 30.0
 # For one reading, and for means over these times: the least speed that is a move, and what each
 # metre a second of noise adds to it.
-_SUDDEN = 0.3, 2.6
-_BRIEF_S, _BRIEF = 1.6, (0.2, 1.5)
-_SLOW_S, _SLOW = 6.0, (0.15, 1.15)
+_SUDDEN = 0.3, 3.0
+_BRIEF_S, _BRIEF = 0.8, (0.3, 1.08)
+_SLOW_S, _SLOW = 6.0, (0.15, 1.3)
+# A step shows best against what was read just before it, and with a little of the position's word.
+_BEFORE_S, _BEFORE_SHARE = 2.0, 0.6
+_STEP_SHARE, _LONGEST_STEP_MPS = 0.15, 1.5
 _LONGEST_GAP_S = 60.0
-# Some receivers say that a walker is standing. A few plain strides in a row give them away.
-_STRIDES = 3
+# Some receivers hold their speed at nothing while someone walks, and a few plain strides in a row
+# give them away. Drift can look like that too, so one that is seen to measure is trusted longer.
+_STRIDES, _STRIDES_IF_MEASURING = 3, 8
 _STRIDE_MPS, _STRIDE_JITTERS = 0.35, 2.0
 _STRAYED_M = 12.0
 _DISTRUSTED_FOR_S = 60.0
@@ -30,12 +34,15 @@ _DISTRUSTED_FOR_S = 60.0
 class Stillness:
     __slots__ = (
         "_anchor",
+        "_before",
         "_brief",
         "_distrusted_until_s",
+        "_held",
         "_jitter_mps",
         "_noise_mps",
         "_resting_since_s",
         "_slow",
+        "_speed_mps",
         "_step",
         "_strides",
         "_time_s",
@@ -48,7 +55,8 @@ class Stillness:
         self.set_off_s = -math.inf  # when the last spell ended
         self._time_s = self._distrusted_until_s = self._resting_since_s = -math.inf
         self._noise_mps, self._jitter_mps, self._strides = _FIRST_NOISE_MPS, 0.5, 0
-        self._brief = self._slow = self._step = self._anchor = 0j
+        self._speed_mps, self._held = 0.0, 0
+        self._brief = self._slow = self._before = self._step = self._anchor = 0j
 
     def observe(self, fix: Fix, step: complex) -> None:
         """`step` is the velocity from the fix before."""
@@ -63,25 +71,28 @@ class Stillness:
         if is_refuted:
             self._distrusted_until_s = fix.time_s + _DISTRUSTED_FOR_S
         if self.is_still:
-            if is_refuted or interval_s > _LONGEST_GAP_S or self._has_moved(fix, interval_s):
+            if is_refuted or interval_s > _LONGEST_GAP_S or self._has_moved(fix, step, interval_s):
                 self.is_still, self.set_off_s, self._resting_since_s = False, fix.time_s, math.inf
         elif fix.time_s >= max(self._resting_since_s + _RESTING_FOR_S, self._distrusted_until_s):
             self.is_still, self._anchor = True, fix.position
-            self._brief = self._slow = 0j
+            self._brief = self._slow = self._before = 0j
 
-    def _has_moved(self, fix: Fix, interval_s: float) -> bool:
+    def _has_moved(self, fix: Fix, step: complex, interval_s: float) -> bool:
         speed_mps, noise_mps = fix.speed_mps, self._noise_mps
         if not speed_mps < _SUDDEN[0] + _SUDDEN[1] * noise_mps:  # or it is not reported
             return True
         # Noise points every way, so with a bearing it cancels out. Without, its usual size does.
         has_bearing = not math.isnan(fix.heading.real)
         velocity = speed_mps * fix.heading if has_bearing else speed_mps - noise_mps / 4
-        self._brief += (1 - math.exp(-interval_s / _BRIEF_S)) * (velocity - self._brief)
+        step *= has_bearing * _LONGEST_STEP_MPS / max(abs(step), _LONGEST_STEP_MPS)
+        blended = velocity + _STEP_SHARE * (step - velocity)
+        self._before += (1 - math.exp(-interval_s / _BEFORE_S)) * (self._slow - self._before)
+        self._brief += (1 - math.exp(-interval_s / _BRIEF_S)) * (blended - self._brief)
         self._slow += (1 - math.exp(-interval_s / _SLOW_S)) * (velocity - self._slow)
         learnt_mps = noise_mps + min(interval_s / _NOISE_OVER_S, 0.2) * (speed_mps - noise_mps)
         self._noise_mps = min(learnt_mps, _MOST_NOISE_MPS)
         return (
-            abs(self._brief) >= _BRIEF[0] + _BRIEF[1] * noise_mps
+            abs(self._brief - _BEFORE_SHARE * self._before) >= _BRIEF[0] + _BRIEF[1] * noise_mps
             or abs(self._slow) >= _SLOW[0] + _SLOW[1] * noise_mps
         )
 
@@ -95,4 +106,7 @@ class Stillness:
         # The anchor follows drift, but not a walk.
         self._anchor += min(interval_s / 60, 1) * (fix.position - self._anchor)
         has_strayed = self.is_still and abs(fix.position - self._anchor) > _STRAYED_M
-        return has_strayed or self._strides * min(interval_s, 1) >= _STRIDES
+        is_held, self._speed_mps = fix.speed_mps in (0, self._speed_mps), fix.speed_mps
+        self._held = is_held * (self._held + 1)
+        strides = _STRIDES if self._held >= _STRIDES - 1 else _STRIDES_IF_MEASURING
+        return has_strayed or self._strides * min(interval_s, 1) >= strides

@@ -107,7 +107,7 @@ class DeviceWatch:
 def _view(device: Device, state: DeviceState, health: _Health, layout: Layout) -> DeviceView:
     forecast = device.forecast
     left = device.plant.left_at if isinstance(device, Machine) else None
-    facing = device.motion.facing if isinstance(device, Machine) else None
+    facing = device.plant.pose_filter.pose.facing if isinstance(device, Machine) else None
     return DeviceView(
         device_id=device.id,
         coverage=state.coverage.state,
