@@ -85,6 +85,7 @@ def fill_fixes(connection, crowd, now_s):
                 lon,
                 lat,
                 details,
+                np.full((len(lat), len(fixes.SIGNALS)), np.nan),
                 time_s,
             ]
         )

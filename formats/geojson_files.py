@@ -15,6 +15,9 @@ _DETAILS = {
     "speed": "speed",
     "bearing": "bearing",
     "course": "bearing",
+    "facing": "facing",
+    "reversing": "reversing",
+    "ignition": "ignition",
     "kind": "kind",
     "track": "track",
 }

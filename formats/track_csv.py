@@ -10,6 +10,7 @@ from banksman.core.errors import InputError
 from banksman.core.geometry.arrays import Floats
 from banksman.formats.clock import Clock, parse_numeric_times, parse_written_times
 from banksman.formats.csv_table import CsvTable
+from banksman.formats.signals import UNKNOWN_WORDS
 from banksman.formats.xml_formats import Row
 
 POSITION_ALIASES = {
@@ -27,11 +28,13 @@ TRACK_ALIASES = POSITION_ALIASES | {
     "locationhorizontalaccuracy",
     "speed": "speed speedmps speedms speedkmh speedkph speedmph speedknots velocity locationspeed",
     "bearing": "bearing bearingdeg bearingdegrees course heading direction locationcourse",
+    "facing": "facing facingdeg facingdegrees",
+    "reversing": "reversing isreversing reverse",
+    "ignition": "ignition ignitionon",
     "kind": "kind",
     "delay": "delay delays",
 }
 _NUMBERS = ["lat", "lon", "x", "y", "accuracy", "speed", "bearing", "delay"]
-_UNKNOWN = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n"]
 _MPS_PER_UNIT = {r"km/?h|kph": 1 / 3.6, r"mph": 0.44704, r"kn(ots?)?\b|kts?\b": 1852 / 3600}
 _METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "ft": 0.3048, "feet": 0.3048}
 _NUMBER = re.compile(r"[+\-−]?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
@@ -98,7 +101,8 @@ def _numbers(texts: pd.Series, name: str, may_be_unknown: bool = True) -> pd.Ser
         return numbers
     respelt = odd.str.replace(",", ".").str.replace("−", "-").str.rstrip("°")
     numbers[odd.index] = pd.to_numeric(respelt, errors="coerce").astype(float)
-    unread = ~np.isfinite(numbers[odd.index]) & ~(odd.str.lower().isin(_UNKNOWN) & may_be_unknown)
+    is_unknown = odd.str.lower().isin(UNKNOWN_WORDS) & may_be_unknown
+    unread = ~np.isfinite(numbers[odd.index]) & ~is_unknown
     if unread.any():
         line = unread.idxmax()
         raise InputError(f"line {line}: {name} {texts[line]!r} is not a number")

@@ -16,12 +16,13 @@ from banksman.core.errors import InputError, blaming
 from banksman.core.geometry.frame import MOST_FLOOR_M
 from banksman.core.site.hazard_spec import AreaSpec
 from banksman.core.times import EPOCH_FROM_S, utc_text
-from banksman.core.tracking.fixes import FEED_ACCURACY_M, FIX_COLUMNS
+from banksman.core.tracking.fixes import FEED_ACCURACY_M, FIX_COLUMNS, SIGNAL_COLUMNS
 from banksman.formats.clock import Clock
 from banksman.formats.formats import format_of
 from banksman.formats.geojson_files import geojson_rows
 from banksman.formats.nmea import nmea_rows
 from banksman.formats.pedestrian_sets import read_eth_ucy, read_trajnet
+from banksman.formats.signals import read_signal
 from banksman.formats.text import decode, read_bytes
 from banksman.formats.track_csv import read_rows, read_track_csv
 from banksman.formats.xml_formats import gpx_rows, kml_rows, parse_xml
@@ -78,6 +79,8 @@ def read_tracks(path: Path, default_kind: str = "worker") -> Tracks:
         _refuse(fixes["track"] == "", fixes["track"], "the track has no name")
         _note_look_alikes(fixes["track"], path)
         fixes["kind"] = _kinds(fixes, default_kind)
+        for name in fixes.columns.intersection(SIGNAL_COLUMNS):
+            fixes[name] = _signal(fixes[name], name, path)
         delay_s = fixes["delay"].fillna(0.0) if "delay" in fixes else 0.0
         fixes["received"] = fixes["t"] + delay_s
         return Tracks(in_order(fixes), clock, on_floor, scenes=scenes)
@@ -187,6 +190,16 @@ def _kinds(fixes: pd.DataFrame, default_kind: str) -> pd.Series | str:
     first = kinds.groupby(fixes["track"]).transform("first")
     _refuse(kinds.notna() & (kinds != first), fixes["track"], "track {!r} changes its kind")
     return first.fillna(default_kind)
+
+
+def _signal(cells: pd.Series, name: str, path: Path) -> pd.Series:
+    read = {cell: read_signal(name, cell) for cell in cells.unique()}
+    is_unread = cells.isin([cell for cell, (_, is_read) in read.items() if not is_read])
+    if is_unread.any():
+        line = is_unread.idxmax()
+        message = "%s: line %s: %s %r cannot be read; took it as unknown in %d fixes"
+        _log.warning(message, path, line, name, cells[line], is_unread.sum())
+    return cells.map({cell: value for cell, (value, _) in read.items()}).astype(float)
 
 
 def _refuse(wrong: pd.Series, values: pd.Series, cause: str) -> None:

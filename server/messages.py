@@ -7,6 +7,7 @@ from msgspec import Struct
 from banksman.core.alerting.alerts import MuteReason
 from banksman.core.alerting.hearing import Role
 from banksman.core.operations.coverage import ENGINE_STALLED, CoverageState
+from banksman.core.tracking.fixes import Kind
 
 # Apps that show nothing of a reply.
 TRACKING_ONLY_APPS = frozenset({"traccar", "osmand", "gpslogger", "overland"})
@@ -27,6 +28,9 @@ class ReceivedFix(NamedTuple):
     accuracy_m: float | None = None
     speed_mps: float | None = None
     bearing_deg: float | None = None
+    facing_deg: float | None = None
+    reversing: bool | None = None
+    ignition: bool | None = None
 
 
 class Note(Struct, array_like=True):
@@ -74,7 +78,10 @@ class PathCheck(Struct):
 
 
 class OpenAlert(Struct):
-    """An alert as a phone hears it. An operator is told where someone is, but not who."""
+    """An alert as a phone hears it. An operator is told where someone is, but not who.
+
+    `behind` says that the hazard's machine is reversing towards the subject.
+    """
 
     id: str
     level: LevelName
@@ -85,6 +92,8 @@ class OpenAlert(Struct):
     distance_m: float | None = None
     bearing_deg: float | None = None
     machine_silent: bool = False
+    behind: bool = False
+    subject_kind: Kind = "worker"
 
 
 class Muted(Struct, kw_only=True):

@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 from banksman.core.site.hazard_spec import HazardSpec
+from banksman.core.tracking.fixes import SIGNAL_COLUMNS
 from banksman.formats.named_rules import NO_RULES, ROLES, NamedAction, NamedRules
 from banksman.formats.tracks import Tracks
-from banksman.simulator.gateway import OnAlert, bearer, play_gateway
+from banksman.simulator.gateway import OnAlert, as_posted, bearer, play_gateway
 from banksman.simulator.supervising import SiteSetUp
 
 _HEARTBEAT_AFTER_S = 1.5
@@ -92,7 +93,7 @@ class _Phone:
     name: str
     playback: Playback
     on_alert: OnAlert
-    unsent: list[dict[str, float]] = field(default_factory=list)
+    unsent: list[dict[str, Any]] = field(default_factory=list)
     levels: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -100,7 +101,7 @@ class _Phone:
         return self.set_up.devices[self.name]["token"]
 
     async def play(self, fixes: pd.DataFrame, rules: NamedRules, offset_s: float) -> None:
-        columns = ["t", "lat", "lon", "accuracy", "speed", "bearing"]
+        columns = ["t", "lat", "lon", "accuracy", "speed", "bearing", *SIGNAL_COLUMNS]
         rows = fixes.assign(t=fixes["t"] + offset_s)[columns].to_numpy()
         actions = deque(each for each in rules.actions if each.track == self.name)
         await asyncio.sleep(fixes["t"].iloc[0] + offset_s - time.time())
@@ -111,8 +112,7 @@ class _Phone:
                 await self._wait_until(actions[0].t + offset_s, offset_s)
                 await self._act(actions.popleft(), offset_s)
             await self._wait_until(due_s, offset_s)
-            values = zip(columns, row.tolist(), strict=True)
-            self.unsent.append({key: value for key, value in values if not math.isnan(value)})
+            self.unsent.append(as_posted(dict(zip(columns, row.tolist(), strict=True))))
             await self._post(offset_s)
         await self._tell("POST", "device/end-shift", {})
 

@@ -44,8 +44,10 @@ class Fix(NamedTuple):
         return self.received_s, self.time_s
 
 
+# What a machine may say of itself: degrees, then two flags as 1 or 0.
+SIGNAL_COLUMNS = ["facing", "reversing", "ignition"]
 # The columns that `project_fixes` takes.
-FIX_COLUMNS = ["received", "t", "lat", "lon", "accuracy", "speed", "bearing"]
+FIX_COLUMNS = ["received", "t", "lat", "lon", "accuracy", "speed", "bearing", *SIGNAL_COLUMNS]
 
 
 def project_fixes(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[Fix]:
@@ -53,7 +55,8 @@ def project_fixes(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[Fi
 
     Phones say "unknown" with a negative number, or with an accuracy of zero.
     """
-    received_s, time_s, lat, lon, accuracy_m, speed_mps, bearing_deg = fixes.T
+    received_s, time_s, lat, lon, accuracy_m, speed_mps, bearing_deg, *signals = fixes.T
+    facing_deg, reversing, ignition = signals
     columns: Iterable[Floats | Integers | np.ndarray] = (
         devices,
         received_s,
@@ -62,5 +65,8 @@ def project_fixes(frame: SiteFrame, devices: Integers, fixes: Floats) -> list[Fi
         np.where(accuracy_m > 0, accuracy_m, np.nan),
         np.where(speed_mps >= 0, speed_mps, np.nan),
         frame.project_bearing(np.where(bearing_deg >= 0, bearing_deg, np.nan), lon, lat),
+        frame.project_bearing(np.where(facing_deg >= 0, facing_deg, np.nan), lon, lat),
+        reversing,
+        ignition,
     )
     return list(map(Fix, *(column.tolist() for column in columns)))

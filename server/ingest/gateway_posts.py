@@ -7,7 +7,14 @@ from typing import NamedTuple
 from banksman.core.errors import InputError
 from banksman.core.tracking.fixes import Kind
 from banksman.core.validation import Name, convert
-from banksman.server.ingest.parsing import PostedFix, Rejection, Upload, observe, within_limit
+from banksman.server.ingest.parsing import (
+    PostedFix,
+    Rejection,
+    Upload,
+    observe,
+    with_signals_read,
+    within_limit,
+)
 from banksman.server.storage import gateways
 from banksman.server.storage.database import Database
 from banksman.server.storage.gateways import Gateway, Sort
@@ -34,7 +41,7 @@ class Parted(NamedTuple):
 def part_by_track(fixes: list[object], sent_at: float | str | None, site: Site) -> Parted:
     """A bad fix costs no other."""
     parted, frame = Parted({}, {}, []), site.frame()
-    for index, fields in enumerate(within_limit(fixes)):
+    for index, (fields, unread) in enumerate(map(with_signals_read, within_limit(fixes))):
         try:
             fix = convert(fields, TrackedFix)
             fix.sent_at = fix.sent_at or sent_at
@@ -47,6 +54,7 @@ def part_by_track(fixes: list[object], sent_at: float | str | None, site: Site) 
             parted.uploads[track] = Upload("gateway")
             parted.sorts[track] = Sort(fix.kind, fix.category or fix.kind)
         parted.uploads[track].observations.append(observation)
+        parted.uploads[track].counts.update(unread)
     if len(parted.uploads) > MOST_TRACKS:
         raise InputError(f"fixes: a post holds at most {MOST_TRACKS} tracks")
     return parted

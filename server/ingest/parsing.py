@@ -13,8 +13,9 @@ from banksman.core.errors import InputError
 from banksman.core.geometry.frame import SiteFrame
 from banksman.core.geometry.position import Position
 from banksman.core.times import EPOCH_FROM_S, epoch_ticks_per_s
-from banksman.core.tracking.fixes import FEED_ACCURACY_M
+from banksman.core.tracking.fixes import FEED_ACCURACY_M, SIGNAL_COLUMNS
 from banksman.core.validation import convert
+from banksman.formats.signals import read_signal
 from banksman.server.messages import PlannedPath
 
 MAX_BATCH = 10_000
@@ -25,6 +26,8 @@ class PostedFix(Position, kw_only=True):
     """Times are Unix seconds or RFC 3339. A negative accuracy, speed or bearing is unknown.
 
     The position is `lat` and `lon`, or `x` and `y` in site metres.
+    `facing` is where a machine's body points, in degrees from north. If it, `reversing` or
+    `ignition` cannot be read, it is unknown and the fix is kept.
     `round_trip_s` is how long the sender's last request took to be answered.
     """
 
@@ -32,6 +35,9 @@ class PostedFix(Position, kw_only=True):
     accuracy: float | None = None
     speed: float | None = None
     bearing: float | None = None
+    facing: float | None = None
+    reversing: bool | None = None
+    ignition: bool | None = None
     sent_at: float | str | None = None
     round_trip_s: float | None = None
     battery_percent: float | None = None
@@ -46,6 +52,9 @@ class Observation(NamedTuple):
     accuracy_m: float | None = None
     speed_mps: float | None = None
     bearing_deg: float | None = None
+    facing_deg: float | None = None
+    reversing: bool | None = None
+    ignition: bool | None = None
     sent_s: float | None = None
 
 
@@ -65,12 +74,14 @@ class Upload:
         self, fields: object, frame: SiteFrame | None = None, radius_m: float = math.inf
     ) -> InputError | None:
         """Take a fix in our own API's terms. A bad one is counted, and costs no other."""
+        fields, unread = with_signals_read(fields)
         try:
             fix = convert(fields, PostedFix)
             self.observations.append(observe(fix, frame, radius_m))
         except InputError as error:
             self.counts[f"bad_{error.field or 'fix'}"] += 1
             return error
+        self.counts.update(unread)
         if fix.battery_percent is not None and 0 <= fix.battery_percent <= 100:
             self.battery_percent = fix.battery_percent
         if fix.round_trip_s is not None and fix.round_trip_s >= 0:
@@ -94,6 +105,15 @@ def parse_fixes(
     return upload, [Rejection(index, error.field, str(error)) for index, error in errors if error]
 
 
+def with_signals_read(fields: object) -> tuple[object, list[str]]:
+    """A fix with its signals in our own terms, and what to count for those that were garbled."""
+    if not isinstance(fields, dict):
+        return fields, []
+    read = {name: read_signal(name, fields[name]) for name in SIGNAL_COLUMNS if name in fields}
+    unread = [f"unreadable_{name}" for name, (_, is_read) in read.items() if not is_read]
+    return fields | {name: value for name, (value, _) in read.items()}, unread
+
+
 def within_limit(items: list[object]) -> list[object]:
     if len(items) > MAX_BATCH:
         raise InputError(f"a batch holds at most {MAX_BATCH} fixes, not {len(items)}")
@@ -113,6 +133,9 @@ def observe(fix: PostedFix, frame: SiteFrame | None, radius_m: float) -> Observa
         min(accuracy, 1e7) if accuracy is not None and accuracy > 0 else usual_accuracy_m,
         speed if speed is not None and 0 <= speed < 1000 else None,
         bearing if bearing is not None and 0 <= bearing <= 360 else None,
+        fix.facing,
+        fix.reversing,
+        fix.ignition,
         None if fix.sent_at is None else parse_time(fix.sent_at, "sent_at"),
     )
 

@@ -150,7 +150,8 @@ def _stamped(
         upload.round_trip_s,
     )
     stamped = []
-    for time_s, (own_s, x, y, accuracy_m, speed_mps, bearing_deg, _) in timed:
+    for time_s, observed in timed:
+        own_s, x, y, accuracy_m = observed[:4]
         if time_s != own_s:
             upload.counts["date_repaired"] += 1
         if not (x or y or identity.frame.is_floor):
@@ -162,8 +163,11 @@ def _stamped(
             x=x,
             y=y,
             accuracy_m=accuracy_m,
-            speed_mps=speed_mps,
-            bearing_deg=bearing_deg,
+            speed_mps=observed.speed_mps,
+            bearing_deg=observed.bearing_deg,
+            facing_deg=observed.facing_deg,
+            reversing=observed.reversing,
+            ignition=observed.ignition,
         )
         stamped.append((fix, own_s))
     return stamped

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from banksman.core.tracking.fixes import SIGNAL_COLUMNS
 from banksman.server.ingest.parsing import Upload
 
 MPS_PER_KNOT = 1852 / 3600
@@ -33,7 +34,8 @@ def parse_key_values(app: str, given: Mapping[str, str], mps_per_speed_unit: flo
         "bearing": bearing,
         "battery_percent": number(first("batt")),
     }
-    upload.add(position | measured)
+    signals = {name: given[name] for name in SIGNAL_COLUMNS if name in given}
+    upload.add(position | measured | signals)
     return upload
 
 

@@ -31,18 +31,18 @@ def parse_owntracks(message: Any) -> Upload:
 
 class OwnTracksReplies:
     def __init__(self) -> None:
-        # By device and (alert, level): when it was first and last sent.
-        self._sent_s: dict[int, dict[tuple[str, str], tuple[float, float]]] = {}
+        # By device and (alert, level, behind): when it was first and last sent.
+        self._sent_s: dict[int, dict[tuple[str, str, bool], tuple[float, float]]] = {}
 
     def reply(self, device_id: int, upload: Upload, verdict: Verdict) -> list[dict[str, Any]]:
         now_s, before = time.time(), self._sent_s.get(device_id, {})
-        sent_s: dict[tuple[str, str], tuple[float, float]] = {}
+        sent_s: dict[tuple[str, str, bool], tuple[float, float]] = {}
         transitions = []
         lon, lat = upload.observations[0][1:3] if upload.observations else (0.0, 0.0)
         for alert in verdict.alerts:
             if alert.level == "buffer":
                 continue
-            key = alert.id, alert.level
+            key = alert.id, alert.level, alert.behind
             first_s, last_s = sent_s[key] = before.get(key, (now_s, 0.0))
             if now_s - last_s >= _REPEAT_AFTER_S:
                 sent_s[key] = first_s, now_s
@@ -56,6 +56,10 @@ class OwnTracksReplies:
 
 
 def _describe(alert: OpenAlert) -> str:
-    what = alert.hazard if alert.role == "subject" else f"someone near {alert.hazard}"
+    if alert.role == "subject":
+        what = f"{alert.hazard} reversing" if alert.behind else alert.hazard
+    else:
+        who = "another machine" if alert.subject_kind == "machine" else "someone"
+        what = f"{who} {'behind' if alert.behind else 'near'} {alert.hazard}"
     soon = f" in {alert.eta_s:.0f} s" if alert.level == "warning" and alert.eta_s else ""
     return f"{alert.level.upper()}: {what}{soon}"

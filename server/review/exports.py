@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from banksman.core.tracking.fixes import SIGNAL_COLUMNS
 from banksman.formats.csv_output import as_text
 from banksman.server.review.positions import titled
 from banksman.server.review.shown_alerts import shown_alerts
@@ -32,8 +33,12 @@ _COLUMNS = [
     "review",
     "y",
     "x",
+    "closest_m",
+    "closing_mps",
+    "is_uncertain",
+    "is_near_miss",
 ]
-_FIX_COLUMNS = [fixes.RECEIVED, *fixes.AS_TRACK, fixes.DEVICE_TIME]
+_FIX_COLUMNS = [fixes.RECEIVED, *fixes.MEASURED, fixes.DEVICE_TIME, *fixes.SIGNALS]
 _cells_of = attrgetter(*_COLUMNS)
 _encode = msgspec.json.encode
 
@@ -61,11 +66,11 @@ def alerts_as_geojson(database: Database, site: Site, wanted: AlertFilter) -> It
 
 
 def tracks_as_csv(database: Database, site: Site, start_s: float, end_s: float) -> Iterator[str]:
-    columns = ["track", "kind", "t", "y", "x", "accuracy", "speed", "bearing"]
+    columns = ["track", "kind", "t", "y", "x", "accuracy", "speed", "bearing", *SIGNAL_COLUMNS]
     yield ",".join(titled(columns, site.crs)) + "\n"
     with database.reading() as connection:
         for device in devices.list_devices(connection, site.id, retired_too=True):
-            line = f"{device.id},{device.kind},%.3f,%.8f,%.8f,%g,%g,%g\n"
+            line = f"{device.id},{device.kind},%.3f,%.8f,%.8f,%g,%g,%g,%g,%g,%g\n"
             for hour in fixes.walk_fixes(connection, device.id, start_s, end_s):
                 rows = hour[:, fixes.AS_TRACK].tolist()
                 yield "".join(line % tuple(row) for row in rows).replace("nan", "")
@@ -99,13 +104,13 @@ def device_as_json(database: Database, site: Site, device_id: int) -> Iterator[b
 
 
 def _pages(database: Database, site_id: int, wanted: AlertFilter) -> Iterator[list[StoredAlert]]:
-    before = None
+    after = None
     while True:
         with database.reading() as connection:
-            page = alerts.find_alerts(connection, site_id, wanted, before, _AT_ONCE)
+            page = alerts.find_alerts(connection, site_id, wanted, after, _AT_ONCE)
         if not page:
             return
-        before = page[-1].started_at, page[-1].id
+        after = alerts.place_of(page[-1], wanted.sort)
         yield page
 
 

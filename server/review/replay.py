@@ -1,5 +1,6 @@
 """A stretch of a site's past, as it then stood."""
 
+import math
 from datetime import datetime
 from typing import Any
 
@@ -20,12 +21,15 @@ _MOST_ALERTS = 300
 
 
 class PastDevice(Struct):
-    """`fixes` are [time, lon or x, lat or y, accuracy]; `coverage` is [since, state, reason]."""
+    """`fixes` are [time, lon or x, lat or y, accuracy, facing in degrees or null].
+
+    `coverage` is [since, state, reason].
+    """
 
     id: int
     name: str
     kind: Kind
-    fixes: list[list[float]]
+    fixes: list[list[float | None]]
     coverage: list[tuple[float, str, str | None]]
 
 
@@ -72,10 +76,10 @@ def _replay(
     }
     rows = fixes.unpack(clip) if clip else fixes.fixes_between(connection, past, start_s, end_s)
     points = np.nan_to_num(rows[:, [fixes.TIME, fixes.X, fixes.Y, fixes.ACCURACY]]).round(7)
-    for device, point in zip(
-        rows[:, fixes.DEVICE].astype(int).tolist(), points.tolist(), strict=True
+    for (device, facing_deg), point in zip(
+        rows[:, [fixes.DEVICE, fixes.FACING]].tolist(), points.tolist(), strict=True
     ):
-        past[device].fixes.append(point)
+        past[int(device)].fixes.append([*point, None if math.isnan(facing_deg) else facing_deg])
     for change in attendance.coverage_between(connection, past, start_s, end_s):
         past[change.device_id].coverage.append((change.since_s, change.coverage, change.reason))
     frame = site.frame()

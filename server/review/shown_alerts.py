@@ -11,7 +11,7 @@ from banksman.server.storage.alerts import Review, StoredAlert
 
 
 class ShownEvent(Located):
-    """A change of level, with what the engine saw. `clear` ends the alert."""
+    """A change, with what the engine saw. The level may repeat, and `clear` ends the alert."""
 
     happened_at: datetime
     level: str
@@ -29,6 +29,9 @@ class ShownAlert(Located):
     """`level` is the highest that it reached, and `heard_level` the highest that was not muted.
 
     A late alert was worked out afterwards, from fixes that came too late to warn anyone.
+    `closest_m` is to a machine's body, or else to the hazard zone, and is negative inside.
+    `is_uncertain` says that position error leaves open whether the zone was entered.
+    These, `closing_mps` and `is_near_miss` are null where they were not recorded.
     """
 
     id: str
@@ -49,6 +52,10 @@ class ShownAlert(Located):
     peak_at: datetime
     started_at: datetime
     ended_at: datetime | None
+    closest_m: float | None
+    closing_mps: float | None
+    is_uncertain: bool | None
+    is_near_miss: bool | None
     events: list[ShownEvent]
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from banksman.server.review.period import Period
 from banksman.server.review.positions import Located
 from banksman.server.storage import attendance, hazards
+from banksman.server.storage.alerts import IS_NEAR_MISS
 from banksman.server.storage.schema import alerts, incidents
 from banksman.server.storage.sites import Site
 
@@ -17,10 +18,15 @@ _CELL_M = 10.0
 _FLOOR_CELL_M = 1.0
 _METRES_PER_DEGREE = 111_320.0
 _MOST_CELLS = 2000
+# Adding zero keeps SQLite from the hazard's index, which would make it read every row.
+_BY_HAZARD = alerts.c.hazard_id + sa.literal_column("0"), alerts.c.hazard_id
 
 
 class Totals(Struct):
-    """An entry here is an alert that reached danger. Exempt alerts are left out."""
+    """An entry here is an alert that reached danger. Exempt alerts are left out.
+
+    `near_misses` are the entries that were serious, not those that were logged by hand.
+    """
 
     first_day: date
     last_day: date
@@ -30,6 +36,7 @@ class Totals(Struct):
     warnings_on_share: float | None
     entries: int
     entries_per_1000_h: float | None
+    near_misses: int
     warnings_without_entry: int
     incidents: int
     unacknowledged: int
@@ -42,6 +49,7 @@ class HazardCounts(Struct):
     name: str
     sounded: int
     entries: int
+    near_misses: int
     without_entry: int
 
 
@@ -62,7 +70,14 @@ def summarise(connection: sa.Connection, site: Site, period: Period) -> Summary:
     totals, by_hazard = _count(connection, site, period)
     names = hazards.latest_names(connection, site.id)
     ranked = [
-        HazardCounts(key, names[key], counts.total(), counts["entered"], counts["no_entry"])
+        HazardCounts(
+            hazard_id=key,
+            name=names[key],
+            sounded=counts["entered"] + counts["no_entry"] + counts["other"],
+            entries=counts["entered"],
+            near_misses=counts["near_miss"],
+            without_entry=counts["no_entry"],
+        )
         for key, counts in by_hazard.items()
     ]
     ranked.sort(key=lambda each: (-each.without_entry, -each.sounded, each.hazard_id))
@@ -72,9 +87,13 @@ def summarise(connection: sa.Connection, site: Site, period: Period) -> Summary:
     return Summary(site.timezone, totals, before, ranked, cells, cell_m)
 
 
-def _at_level(site: Site, period: Period, level: str) -> sa.ColumnElement[bool]:
+def _during(site: Site, period: Period) -> sa.ColumnElement[bool]:
     started = (alerts.c.started_at >= period.start) & (alerts.c.started_at < period.end)
-    return (alerts.c.site_id == site.id) & (alerts.c.heard_level == level) & started
+    return (alerts.c.site_id == site.id) & started
+
+
+def _at_level(site: Site, period: Period, level: str) -> sa.ColumnElement[bool]:
+    return _during(site, period) & (alerts.c.heard_level == level)
 
 
 def _count(
@@ -87,10 +106,7 @@ def _count(
             sa.func.count(),
             sa.func.count().filter(alerts.c.outcome == "no_entry"),
         )
-        # Adding zero keeps SQLite from the hazard's index, which would make it read every row.
-        query = query.where(_at_level(site, period, level)).group_by(
-            alerts.c.hazard_id + sa.literal_column("0"), alerts.c.hazard_id
-        )
+        query = query.where(_at_level(site, period, level)).group_by(*_BY_HAZARD)
         for hazard, count, without_entry in connection.execute(query):
             outcomes = (
                 {"entered": count}
@@ -98,8 +114,14 @@ def _count(
                 else {"no_entry": without_entry, "other": count - without_entry}
             )
             by_hazard.setdefault(hazard, Counter()).update(outcomes)
-    entries, without_entry = (
-        sum(each[key] for each in by_hazard.values()) for key in ("entered", "no_entry")
+    serious = sa.select(alerts.c.hazard_id, sa.func.count()).where(
+        _during(site, period), IS_NEAR_MISS
+    )
+    for hazard, count in connection.execute(serious.group_by(*_BY_HAZARD)):
+        by_hazard.setdefault(hazard, Counter())["near_miss"] = count
+    entries, near_misses, without_entry = (
+        sum(each[key] for each in by_hazard.values())
+        for key in ("entered", "near_miss", "no_entry")
     )
     hours = attendance.hours_between(connection, site.id, *period.span_s)
     raised = sa.select(
@@ -117,6 +139,7 @@ def _count(
         round(hours.warnings_on_h / hours.on_shift_h, 4) if hours.on_shift_h else None,
         entries,
         round(1000 * entries / hours.tracked_h, 1) if hours.tracked_h else None,
+        near_misses,
         without_entry,
         *connection.execute(raised).one(),
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from msgspec import Struct
@@ -26,9 +26,13 @@ from banksman.server.storage.schema import (
     hazards,
     sites,
 )
+from banksman.server.storage.schema.outcomes import NEAR_MISS_SQL
 
 Review = Literal["real", "false"]
+Sort = Literal["newest", "closest", "fastest"]
 
+IS_NEAR_MISS = sa.text(NEAR_MISS_SQL)
+_MEASURES = {"closest": alerts.c.closest_m, "fastest": alerts.c.closing_mps}
 _CHANGE = alerts.update().where(alerts.c.id == sa.bindparam("alert_id"))
 _WITH_NAMES = (
     sa.select(
@@ -90,7 +94,16 @@ class StoredAlert(Struct):
     ended_at: datetime | None
     x: float
     y: float
+    closest_m: float | None
+    closing_mps: float | None
+    is_uncertain: bool | None
+    is_near_miss: bool | None
     events: list[AlertEvent] = []
+
+    @property
+    def counts_as_near_miss(self) -> bool:
+        """As IS_NEAR_MISS does."""
+        return self.heard_level == "danger" if self.is_near_miss is None else self.is_near_miss
 
 
 class Play(Struct):
@@ -109,6 +122,16 @@ class AlertFilter(Struct, kw_only=True):
     level: LevelName | None = None
     outcome: Outcome | None = None
     sounded: bool = False
+    near_miss: bool = False
+    sort: Sort = "newest"
+
+
+class Place(NamedTuple):
+    """Where an alert stands in a list. `measure` is what the list is sorted by, if it has that."""
+
+    started_at: datetime
+    id: str
+    measure: float | None = None
 
 
 def write_alerts(
@@ -145,7 +168,7 @@ def last_known_alerts(
     """What each device should still be hearing, for when the engine cannot say."""
     operated = operated_machines(connection, device_ids)
     parties = {*device_ids, *operated.values()}
-    query = _WITH_NAMES.where(
+    query = _WITH_NAMES.add_columns(devices.c.kind).where(
         alerts.c.site_id == site_id,
         alerts.c.ended_at.is_(None),
         alerts.c.exemption.is_(None),
@@ -163,7 +186,8 @@ def last_known_alerts(
         for row in sorted(rows.values(), key=lambda row: -Level[row.current_level.upper()]):
             level = Level[row.current_level.upper()]
             if role := role_in(device, machine, row.device_id, row.machine_id, level):
-                own.append(OpenAlert(row.id, row.current_level, row.hazard, row.hazard_id, role))
+                known = row.id, row.current_level, row.hazard, row.hazard_id
+                own.append(OpenAlert(*known, role, subject_kind=row.kind))
     return heard
 
 
@@ -171,11 +195,40 @@ def find_alerts(
     connection: sa.Connection,
     site_id: int,
     wanted: AlertFilter,
-    before: tuple[datetime, str] | None,
+    after: Place | None,
     limit: int,
 ) -> list[StoredAlert]:
-    """Newest first."""
+    """Alerts that lack the measure to sort by come last, newest first.
+
+    The two kinds are read apart, so that each is one stretch of an index.
+    """
+    query, age = _matching(site_id, wanted), [alerts.c.started_at, alerts.c.id]
+    order, found = age, []
+    if (measure := _MEASURES.get(wanted.sort)) is not None:
+        order, is_rising = [measure, *age], wanted.sort == "closest"
+        if after is None or after.measure is not None:
+            measured = query.where(measure.is_not(None))
+            if after:
+                key, last = sa.tuple_(*order), (after.measure, after.started_at, after.id)
+                measured = measured.where(key > last if is_rising else key < last)
+            measured = measured.order_by(*(order if is_rising else map(sa.desc, order)))
+            found, after = all_as(connection.execute(measured.limit(limit)), StoredAlert), None
+        query = query.where(measure.is_(None))
+    if after:
+        query = query.where(sa.tuple_(*age) < (after.started_at, after.id))
+    query = query.order_by(*map(sa.desc, order)).limit(limit - len(found))
+    return found + all_as(connection.execute(query), StoredAlert)
+
+
+def place_of(alert: StoredAlert, sort: Sort) -> Place:
+    measure = getattr(alert, _MEASURES[sort].name) if sort in _MEASURES else None
+    return Place(alert.started_at, alert.id, measure)
+
+
+def _matching(site_id: int, wanted: AlertFilter) -> sa.Select[Any]:
     query = _WITH_NAMES.where(alerts.c.site_id == site_id)
+    if wanted.near_miss:
+        query = query.where(IS_NEAR_MISS)
     if wanted.level:
         query = query.where(alerts.c.heard_level == wanted.level)
     elif wanted.sounded:
@@ -187,10 +240,7 @@ def find_alerts(
         query = query.where(alerts.c.started_at >= wanted.start)
     if wanted.end:
         query = query.where(alerts.c.started_at < wanted.end)
-    if before:
-        query = query.where(sa.tuple_(alerts.c.started_at, alerts.c.id) < before)
-    query = query.order_by(alerts.c.started_at.desc(), alerts.c.id.desc()).limit(limit)
-    return all_as(connection.execute(query), StoredAlert)
+    return query
 
 
 def get_alert(connection: sa.Connection, alert_id: str) -> StoredAlert:

@@ -19,9 +19,12 @@ from banksman.server.storage.packing import pack_columns, unpack_columns
 from banksman.server.storage.schema import devices, fix_blocks, fixes
 
 COLUMNS = (*ReceivedFix._fields, "device_time_s")
-DEVICE, RECEIVED, TIME, X, Y, ACCURACY, SPEED, BEARING, DEVICE_TIME = range(len(COLUMNS))
+DEVICE, RECEIVED, TIME, X, Y, ACCURACY, SPEED, BEARING = range(8)
+FACING, REVERSING, IGNITION, DEVICE_TIME = range(8, len(COLUMNS))
+MEASURED = [TIME, Y, X, ACCURACY, SPEED, BEARING]
+SIGNALS = [FACING, REVERSING, IGNITION]
 # The order of track tables and exports, in which latitude comes before longitude.
-AS_TRACK = [TIME, Y, X, ACCURACY, SPEED, BEARING]
+AS_TRACK = [*MEASURED, *SIGNALS]
 BLOCK_S = 600
 _DEVICES_AT_ONCE = 500
 
@@ -166,10 +169,9 @@ def projected(rows: Floats, frame: SiteFrame) -> list[Fix]:
 
 
 def as_received(row: list[float]) -> ReceivedFix:
-    device_id, received_s, *measured = row[:DEVICE_TIME]
-    return ReceivedFix(
-        int(device_id), received_s, *(None if math.isnan(n) else n for n in measured)
-    )
+    known: list[Any] = [None if math.isnan(n) else n for n in row[RECEIVED:REVERSING]]
+    known += (None if math.isnan(n) else bool(n) for n in row[REVERSING:DEVICE_TIME])
+    return ReceivedFix(int(row[DEVICE]), *known)
 
 
 def pack(rows: Floats) -> bytes:

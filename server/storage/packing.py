@@ -14,9 +14,11 @@ from banksman.core.geometry.arrays import Floats
 # No zlib stream starts like this.
 _SIGNATURE = b"FIX"
 _DETAILS = "accuracy_m", "speed_mps", "bearing_deg"
+_SIGNALS = "facing_deg", "reversing", "ignition"
 _LAYOUTS = {
     0: ("device_id", "received_s", "time_s", "y", "x", *_DETAILS, "device_time_s"),
     1: ("device_id", "received_s", "time_s", "x", "y", *_DETAILS, "device_time_s"),
+    2: ("device_id", "received_s", "time_s", "x", "y", *_DETAILS, *_SIGNALS, "device_time_s"),
 }
 # Neighbouring numbers share their high bytes, so these are kept as differences.
 _STEADY = {"device_id", "received_s", "time_s", "x", "y"}

@@ -1,5 +1,6 @@
 """A monitor's alert events, as rows."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ def store_events(
             "exemption": event.mute,
             "outcome": event.outcome,
             "ended_at": None if event.level else row["happened_at"],
+            **_severity(event),
         }
         if event.is_new_peak:
             state |= {
@@ -48,6 +50,17 @@ def store_events(
         }
         opened.append(state | origin)
     write_alerts(connection, opened, changed, rows)
+
+
+def _severity(event: Event) -> dict[str, Any]:
+    closest = event.closest
+    is_measured = math.isfinite(closest.distance_m)
+    return {
+        "closest_m": round(float(closest.distance_m), 2) if is_measured else None,
+        "closing_mps": round(float(closest.closing_mps), 2) if is_measured else None,
+        "is_uncertain": bool(closest.is_uncertain),
+        "is_near_miss": bool(event.is_near_miss),
+    }
 
 
 def _event_row(event: Event, layout: Layout) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def verdict_for(monitor: SiteMonitor, layout: Layout, device: int, now_s: float)
         evaluated=True,
         coverage=coverage.state,
         reason=coverage.reason,
-        alerts=list(map(_open_alert, alerts)),
+        alerts=[_open_alert(each, layout) for each in alerts],
         muted=[muted(each, layout) for each in mutes],
     )
 
@@ -73,7 +73,7 @@ def check_path(monitor: SiteMonitor, plan: PlannedPath, now_s: float) -> PathChe
     )
 
 
-def _open_alert(heard: Heard) -> OpenAlert:
+def _open_alert(heard: Heard, layout: Layout) -> OpenAlert:
     alert, role = heard
     evidence = alert.evidence
     direction = evidence.towards_hazard if role == "subject" else -evidence.towards_hazard
@@ -89,4 +89,6 @@ def _open_alert(heard: Heard) -> OpenAlert:
         distance_m=round(max(evidence.clearance_m, 0.0), 1),
         bearing_deg=round(float(compass_bearing_deg(direction))) % 360 if direction else None,
         machine_silent=evidence.carrier_silent,
+        behind=bool(evidence.is_behind),
+        subject_kind=layout.kinds.get(alert.device, "worker"),
     )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.core.alerting.alerts import Alert, Evidence
+from banksman.core.alerting.alerts import Alert, Closest, Evidence
 from banksman.core.alerting.policy import Level
 from banksman.core.inputs import Action
 from banksman.core.monitor import SiteMonitor
@@ -97,6 +97,10 @@ def _reopened(stored: alerts.StoredAlert, layout: Layout) -> Alert:
         level=Level[event.level.upper()],
         peak=Level[stored.level.upper()],
         heard_peak=Level[stored.heard_level.upper()],
+        closest=Closest()
+        if stored.closest_m is None
+        else Closest(stored.closest_m, stored.closing_mps or 0.0, bool(stored.is_uncertain)),
+        is_near_miss=stored.counts_as_near_miss,
         mute=event.exemption,
         silenced_by=next(filter(None, reversed(silenced)), None),
     )

@@ -1,5 +1,6 @@
 """Data that release 0.1.0 wrote, under this one."""
 
+import re
 import subprocess
 from unittest.mock import patch
 
@@ -20,6 +21,8 @@ from tests.support.stack import BANKSMAN, clean_environment
 
 RENAMED = {"rides": "actions", "snapshots": "device_views"}
 NEW_FIELDS = {"actions", "crs", "left_at", "muted", "ride_ended", "sensor"}
+NEW_FIELDS |= {"facing", "reversing", "ignition"}
+NEW_FIELDS |= {"closest_m", "closing_mps", "is_uncertain", "is_near_miss", "near_misses"}
 
 
 @pytest.fixture
@@ -33,8 +36,27 @@ def postgis_settings(postgres, tmp_path):
     return Settings(data_dir=str(tmp_path), database_url=postgres.new_database())
 
 
+def without_new_columns(table):
+    """They come last, and are empty in old rows."""
+    header, ending, rows = re.split(r"(\r?\n)", table, maxsplit=1)
+    titles = header.split(",")
+    count = len(NEW_FIELDS.intersection(titles))
+    return ",".join(titles[:-count]) + ending + rows.replace("," * count + ending, ending)
+
+
+def without_new_places(holder):
+    """A fix that is a list has its new values last: a replay's one, or an export's three."""
+    count = 3 if "fix_columns" in holder else 1
+    assert all(fix[-count:] == [None] * count for fix in holder["fixes"])
+    shortened = {"fixes": [fix[:-count] for fix in holder["fixes"]]}
+    if "fix_columns" in holder:
+        shortened["fix_columns"] = holder["fix_columns"][:-count]
+    return holder | shortened
+
+
 def without_new_fields(reply):
     if isinstance(reply, dict):
+        reply = without_new_places(reply) if "fixes" in reply else reply
         return {
             key: without_new_fields(each) for key, each in reply.items() if key not in NEW_FIELDS
         }
@@ -53,6 +75,7 @@ def assert_reads_back_whole(database):
     with asking(database) as ask:
         for each in released.released_replies():
             reply = ask(each["path"], each["method"], each["device_id"])
+            reply = without_new_columns(reply) if isinstance(reply, str) else reply
             assert without_new_fields(reply) == each["reply"], each["path"]
 
 
@@ -106,6 +129,8 @@ def test_a_monitor_carries_on_from_a_released_database(settings):
         return Reply.of(monitor.state(device, monitor.now_s), 0)
 
     assert Reply.of(monitor.state(released.WALKER, now_s), 0).alarms == {"Pit": "danger"}
+    [in_the_pit] = monitor.devices[released.WALKER].alerts.values()
+    assert in_the_pit.is_near_miss  # supervisors were asked then, and must not be again
     assert after_a_fix(released.PAUSED, 0).reason == "paused"
     dumper, roller = (monitor.devices[each] for each in (released.DUMPER, released.ROLLER))
     assert after_a_fix(released.OPERATOR, dumper.fix.position).mutes == [("riding", None)]

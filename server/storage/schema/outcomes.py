@@ -13,6 +13,10 @@ from banksman.server.storage.schema.parts import (
     partial_index,
 )
 
+# Before closest approaches were kept, supervisors were asked about every danger that was heard.
+# A query must spell this as the index does, or it will not be used.
+NEAR_MISS_SQL = "coalesce(is_near_miss, heard_level = 'danger')"
+
 alerts = keyed(
     "alerts",
     column("id", Text, primary_key=True),
@@ -33,7 +37,14 @@ alerts = keyed(
     column("peak_at", UtcTime),
     column("x", Double),
     column("y", Double),
+    optional("closest_m", Double),
+    optional("closing_mps", Double),
+    optional("is_uncertain", Boolean),
+    optional("is_near_miss", Boolean),
     Index(None, "site_id", "started_at", "id"),
+    Index("ix_alerts_closest", "site_id", "closest_m", "started_at", "id"),
+    Index("ix_alerts_fastest", "site_id", "closing_mps", "started_at", "id"),
+    partial_index("ix_alerts_near_misses", "site_id", "started_at", "id", where=NEAR_MISS_SQL),
     Index(None, "device_id", "started_at"),
     Index(None, "hazard_id", "started_at"),
     Index(None, "site_id", "outcome", "started_at", "id"),

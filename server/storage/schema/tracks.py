@@ -1,6 +1,6 @@
 """Where devices have been, and in what state."""
 
-from sqlalchemy import JSON, BigInteger, Double, Index, Integer, LargeBinary, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Double, Index, Integer, LargeBinary, Text
 
 from banksman.server.storage.schema.parts import (
     UtcTime,
@@ -24,6 +24,9 @@ fixes = keyed(
     optional("accuracy_m", Double),
     optional("speed_mps", Double),
     optional("bearing_deg", Double),
+    optional("facing_deg", Double),
+    optional("reversing", Boolean),
+    optional("ignition", Boolean),
     Index(None, "device_id", "time_s"),
     sqlite_with_rowid=False,
 )

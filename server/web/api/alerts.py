@@ -18,7 +18,7 @@ from banksman.server.review.positions import Located
 from banksman.server.review.replay import Replay, replay_alert, replay_site
 from banksman.server.review.shown_alerts import ShownAlert, shown_alerts
 from banksman.server.storage import alerts, near_misses
-from banksman.server.storage.alerts import AlertFilter, Play, Review, StoredAlert
+from banksman.server.storage.alerts import AlertFilter, Place, Play, Review, Sort, StoredAlert
 from banksman.server.storage.sites import Site
 from banksman.server.storage.users import User
 from banksman.server.web.access import Access
@@ -28,9 +28,15 @@ from banksman.server.web.services import db, services
 
 routes = Routes()
 
+_ByAge = tuple[Moment, Name]
+_ByMeasure = tuple[Moment, Name, float | None]
+
 
 class AlertQuery(Paging, kw_only=True):
-    """Days are the site's. `level` is the highest that was heard; `sounded` leaves out buffer."""
+    """Days are the site's. `level` is the highest that was heard; `sounded` leaves out buffer.
+
+    Sorted by `closest` or `fastest`, alerts with no such measure come last.
+    """
 
     first_day: date | None = None
     last_day: date | None = None
@@ -39,6 +45,8 @@ class AlertQuery(Paging, kw_only=True):
     level: LevelName | None = None
     outcome: Outcome | None = None
     sounded: bool = False
+    near_miss: bool = False
+    sort: Sort = "newest"
 
     def wanted(self, site: Site) -> AlertFilter:
         wanted = msgspec.convert(self, AlertFilter, from_attributes=True)
@@ -48,9 +56,12 @@ class AlertQuery(Paging, kw_only=True):
         return wanted
 
     def find(self, site: Site) -> Page[StoredAlert]:
-        before = self.position(tuple[Moment, Name])
-        found = alerts.find_alerts(db(), site.id, self.wanted(site), before, self.limit + 1)
-        return self.page(found, lambda alert: (alert.started_at, alert.id))
+        # The two shapes differ, so a cursor of the newest is refused by the other sorts.
+        shape, length = (_ByAge, 2) if self.sort == "newest" else (_ByMeasure, 3)
+        position = self.position(shape)
+        after = Place(*position) if position else None
+        found = alerts.find_alerts(db(), site.id, self.wanted(site), after, self.limit + 1)
+        return self.page(found, lambda alert: alerts.place_of(alert, self.sort)[:length])
 
 
 class Judgement(Struct):
@@ -79,7 +90,7 @@ class ShownNearMiss(Located):
 
 @routes.add("GET", "/sites/<id:site_id>/alerts", Access.VIEWER)
 def list_alerts(site: Site, query: AlertQuery) -> Page[ShownAlert]:
-    """List a site's alerts with their events, newest first."""
+    """List a site's alerts with their events: the newest, closest or fastest first."""
     page = query.find(site)
     return Page(shown_alerts(site.crs, alerts.with_events(db(), page.items)), page.next)
 

@@ -1,6 +1,5 @@
 """Posting fixes, and reading them back."""
 
-import math
 from datetime import datetime
 from typing import Annotated
 
@@ -45,6 +44,9 @@ class StoredFix(Located):
     accuracy: float | None
     speed: float | None
     bearing: float | None
+    facing: float | None
+    reversing: bool | None
+    ignition: bool | None
 
 
 @routes.add("POST", "/fixes", Access.DEVICE, takes=PostedFix | list[PostedFix])
@@ -78,17 +80,19 @@ def _position(row: list[float]) -> tuple[float, ...]:
 
 
 def _stored(crs: Crs, row: list[float]) -> StoredFix:
-    _, received_s, time_s, x, y, *details, own_s = row
-    accuracy, speed, bearing = (None if math.isnan(each) else each for each in details)
+    fix, time_s, own_s = fixes.as_received(row), row[fixes.TIME], row[fixes.DEVICE_TIME]
     return StoredFix.at(
         crs,
-        x,
-        y,
+        row[fixes.X],
+        row[fixes.Y],
         t=own_s,
         time=utc_moment(time_s),
         correction_s=round(time_s - own_s, 3),
-        received_at=utc_moment(received_s),
-        accuracy=accuracy,
-        speed=speed,
-        bearing=bearing,
+        received_at=utc_moment(fix.received_s),
+        accuracy=fix.accuracy_m,
+        speed=fix.speed_mps,
+        bearing=fix.bearing_deg,
+        facing=fix.facing_deg,
+        reversing=fix.reversing,
+        ignition=fix.ignition,
     )

@@ -48,10 +48,13 @@ def alert_page(alert_id: str) -> Response:
     alert = alerts.get_alert(db(), alert_id)
     cause = next((event for event in alert.events if event.level != "buffer"), alert.events[0])
     loud = (event for event in alert.events if event.level in ("warning", "danger"))
+    # An event may only record a closer approach.
+    runs = groupby(alert.events, lambda event: (event.level, event.exemption))
     return page(
         "alert.html",
         alert=alert,
         cause=cause,
+        changes=[next(run) for _, run in runs],
         mute_changes=[next(run) for _, run in groupby(loud, lambda event: event.exemption)],
         plays=alerts.plays_of(db(), alert_id),
     )

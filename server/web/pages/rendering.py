@@ -33,6 +33,7 @@ MUTES: dict[MuteReason, str] = {
     "crew": "in the machine's crew",
     "permit": "permitted in the zone",
     "sheltered": "behind a barrier",
+    "close": "standing still close to the zone",
     "parked": "the machine is parked",
     "paused": "on a pause",
     "trial": "silent trial",
@@ -67,7 +68,14 @@ def _number(value: float | None, style: str = ",g") -> str:
     return "–" if value is None else format(value, style)
 
 
+def _gap(distance_m: float | None) -> str:
+    if distance_m is None:
+        return "–"
+    return f"{abs(distance_m):.1f} m" + (" inside" if distance_m < 0 else "")
+
+
 FILTERS: dict[str, Callable[..., str]] = {
+    "gap": _gap,
     "local": _local,
     "number": _number,
     "percent": lambda share: _number(share, ".0%"),

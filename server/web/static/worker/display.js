@@ -2,11 +2,11 @@
 import { isRideInDoubt, mutesOf } from "./state.js";
 import { text } from "./texts.js";
 
-const SYMBOLS = { on: "●", muted: "◐", off: "✕", stopped: "○", paused: "❚❚", warning: "▲", danger: "■" };
-const HEADLINES = { on: "warnings_on", muted: "warnings_limited", warning: "warning", danger: "danger" };
+const SYMBOLS = { on: "●", close: "◇", muted: "◐", off: "✕", stopped: "○", paused: "❚❚", warning: "▲", danger: "■" };
+const HEADLINES = { on: "warnings_on", close: "close", muted: "warnings_limited", warning: "warning", danger: "danger" };
 // With these, alarms still sound.
 const UNRELIABLE = ["low_accuracy", "delayed"];
-const CAB_MUTES = ["crew", "just_left", "parked", "sheltered"];
+const CAB_MUTES = ["crew", "just_left", "parked", "sheltered", "close"];
 const ENDINGS = ["relieved", "walked_off", "too_far", "retired", "left_site"];
 const MOST_NAMES = 3;
 
@@ -65,7 +65,21 @@ export function endingOf({ machine, cause }) {
   return text(ENDINGS.includes(cause) ? `ended_${cause}` : "ended", { machine: short(machine) });
 }
 
+function describe(alert) {
+  const hazard = short(alert.hazard, 40);
+  if (alert.role === "operator") {
+    const who = alert.subject_kind === "machine" ? "machine" : "someone";
+    return text(`${who}_${alert.behind ? "behind" : "near"}`, { hazard });
+  }
+  if (alert.machine_silent) return text("machine_silent", { hazard });
+  return alert.behind ? text("machine_reversing", { hazard }) : hazard;
+}
+
+const isBehindTheCab = (alert) => alert?.role === "operator" && alert.behind;
+
 function direction(alert, heading) {
+  // A phone's heading is its way of travel, so in reverse it would call this "ahead".
+  if (isBehindTheCab(alert)) return text("behind");
   if (alert.bearing_deg === null) return "";
   const names = heading === null ? ["north", "east", "south", "west"] : ["ahead", "right", "behind", "left"];
   return text(names[Math.round((alert.bearing_deg - (heading ?? 0) + 360) / 90) % 4]);
@@ -75,17 +89,16 @@ function direction(alert, heading) {
 export function display(state, known, status, now) {
   const { alert, reason } = state;
   const mutes = mutesOf(known, state);
-  const name = state.name === "on" && mutes.length ? "muted" : state.name;
+  const quiet = mutes.every((each) => each.reason === "close") ? "close" : "muted";
+  const name = state.name === "on" && mutes.length ? quiet : state.name;
   const off = UNRELIABLE.includes(reason) ? "warnings_unreliable" : "warnings_off";
   const headline = text(HEADLINES[name] ?? off);
   const why = text(reason ?? "warnings_on_detail", { minutes: Math.ceil((known.pausedUntil - now) / 60000) });
-  let [detail, where, way] = [name === "muted" ? "" : why, "", ""];
+  let [detail, where, way] = [name === quiet ? "" : why, "", ""];
   if (alert) {
-    const key = alert.role === "operator" ? "someone_near" : alert.machine_silent && "machine_silent";
     const seconds = Math.ceil(alert.eta_s - (now - known.evaluatedAt) / 1000);
     const soon = name === "warning" && seconds > 0 ? text("in_seconds", { seconds }) : "";
-    const hazard = short(alert.hazard, 40);
-    detail = key ? text(key, { hazard }) : hazard;
+    detail = describe(alert);
     way = direction(alert, known.heading);
     // An alarm on a poor position still says which way to look.
     if (UNRELIABLE.includes(reason)) where = [way, text(`brief_${reason}`)].filter(Boolean).join(", ");
@@ -105,5 +118,5 @@ export function display(state, known, status, now) {
   show("detail", detail);
   show("where", where);
   show("pocket-state", alert ? `${headline}: ${detail}` : headline);
-  return `${headline}. ${detail} ${way}`;
+  return `${headline}. ${detail} ${isBehindTheCab(alert) ? "" : way}`;
 }

@@ -105,7 +105,7 @@ function sound(state, words) {
   if (state.name === "off" && !SOUNDED_AT_ONCE.includes(state.reason) && clock() - lostAt < LOSS_SOUNDED_AFTER_MS) return;
   if (state.alert) {
     const played = sounds.play(state.name);
-    if (isNew) sounds.say(words);
+    if (isNew || (state.alert.behind && !before.alert.behind)) sounds.say(words);
     if (played && !confirmed.has(key(state))) {
       confirmed.add(key(state));
       call("POST", "device/played", { alert_id: state.alert.id, level: state.name })

@@ -9,7 +9,9 @@ export function stateOf(known, now) {
   if (!known.running) return { name: "stopped", reason: known.obstacle ?? "stopped" };
   if (now < known.pausedUntil) return { name: "paused", reason: "paused" };
   const reason = reasonOff(known, now);
-  const alert = known.alerts.find((each) => each.level !== "buffer");
+  const first = known.alerts.find((each) => each.level !== "buffer");
+  // Of alarms at one level, a reversing machine's is the one that is least likely to be seen.
+  const alert = known.alerts.find((each) => each.behind && each.level === first?.level) ?? first;
   if (alert && now - known.evaluatedAt < ALARM_HELD_FOR_MS) return { name: alert.level, alert, reason };
   if (reason === "starting" || reason === "trial") return { name: "paused", reason };
   return reason ? { name: "off", reason } : { name: "on" };
@@ -29,7 +31,9 @@ function reasonOff(known, now) {
 /** The mutes that the state itself does not already tell of. */
 export function mutesOf(known, state) {
   if (state.name === "stopped" || state.reason === "paused") return [];
-  return known.muted.filter((each) => each.hazard_id !== null || each.reason !== state.reason);
+  // "Close" promises an alarm at the next move, which a page without cover cannot keep.
+  const shown = known.muted.filter((each) => each.reason !== "close" || !state.reason);
+  return shown.filter((each) => each.hazard_id !== null || each.reason !== state.reason);
 }
 
 /** Scanned into a machine, but not taken to be in its cab. A pause or a trial hides which it is. */
