@@ -1,6 +1,10 @@
+import json
+
+import numpy as np
 import pytest
 
 from banksman.core.errors import InputError
+from banksman.formats.places import lay_out
 from banksman.formats.tracks import read_together, read_tracks
 
 T = 1799740800
@@ -57,6 +61,41 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, text, encodin
 def test_a_bad_file_names_the_line_and_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [("1", "0"), ("1,0", "0.0"), ("Yes", "no"), ("ON", "off"), ("TRUE", "FALSE"), ("WAHR", "FAUX")],
+)
+def test_a_machines_signals_reach_its_fixes(tmp_path, yes, no):
+    path = tmp_path / "dumper.csv"
+    path.write_text(
+        f"t;lat;lon;Heading;Facing (°);Reversing;Ignition\n1;52;5;270;90,0;{yes};{no}\n2;52;5\n"
+    )
+    [recording] = lay_out(read_tracks(path, "machine"))
+    [[told, untold]] = recording.batches()
+    assert (told.heading, told.facing) == pytest.approx((-1, 1))
+    assert (told.reversing, told.ignition) == (1.0, 0.0)
+    assert np.isnan([untold.facing, untold.reversing, untold.ignition]).all()
+
+
+def test_a_garbled_signal_is_noted_and_costs_no_fix(tmp_path, caplog):
+    text = "t,lat,lon,facing,reversing\n1,52,5,-1,n/a\n2,52,5,east,2\n3,52,5,900,on\n"
+    fixes = read(tmp_path, text)
+    np.testing.assert_array_equal(fixes["facing"], [np.nan] * 3)
+    np.testing.assert_array_equal(fixes["reversing"], [np.nan, np.nan, 1])
+    assert "line 3: facing 'east' cannot be read; took it as unknown in 2 fixes" in caplog.text
+
+
+def test_geojson_points_carry_signals(tmp_path):
+    told = {"t": T, "facing": 45, "reversing": True, "ignition": False}
+    point = {"type": "Point", "coordinates": [5, 52]}
+    features = [
+        {"type": "Feature", "geometry": point, "properties": each} for each in (told, {"t": T + 1})
+    ]
+    fixes = read(tmp_path, json.dumps({"type": "FeatureCollection", "features": features}))
+    signals = fixes[["facing", "reversing", "ignition"]]
+    np.testing.assert_array_equal(signals, [[45, 1, 0], [np.nan] * 3])
 
 
 def test_two_files_that_use_one_name_stay_two_tracks(tmp_path):

@@ -25,6 +25,13 @@ def test_a_block_with_no_version_is_read_with_x_first():
     assert rows[:, [fixes.X, fixes.Y]].tolist() == [[step / 2 - 2.5, 140] for step in range(60)]
 
 
+def test_a_block_from_before_signals_has_them_unknown(monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.delitem(packing._LAYOUTS, 2)
+        block = packing.pack_columns(np.arange(9.0)[None], packing._LAYOUTS[1])
+    np.testing.assert_array_equal(fixes.unpack(block), [[*range(8), np.nan, np.nan, np.nan, 8]])
+
+
 def test_a_release_that_adds_a_column_reads_every_earlier_block(monkeypatch):
     rows = fixes.unpack(released_block()[1])
     earlier, wider = [released_block()[1], fixes.pack(rows)], ("altitude_m", *fixes.COLUMNS)

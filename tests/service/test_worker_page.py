@@ -216,6 +216,46 @@ def test_mutes_fit_a_small_screen_outlast_a_stall_and_give_way_to_an_alarm(page,
     )
 
 
+def test_standing_close_is_calm_and_is_promised_only_while_covered(page, site):
+    started(page, site, site.phone(), 0)
+    reply = covered()
+    answer_with(page, reply)
+    expect(page.locator("h1")).to_have_text("Warnings on")
+    heard(page)
+    reply.update(muted=[mute("close", "Trench <2>")])
+    expect(page.locator("h1")).to_have_text("Close")
+    expect(page.locator("#mutes")).to_have_text("Close to Trench <2>. It will sound if you move.")
+    assert heard(page) == set()
+    page.get_by_role("button", name="Español").click()
+    expect(page.locator("#mutes")).to_have_text("Cerca de Trench <2>. Sonará si se mueve.")
+
+    reply["muted"].append(mute("permit", "Pit"))
+    expect(page.locator("h1")).to_have_text("Avisos limitados")
+    expect(page.locator("#mutes li")).to_have_count(2)
+    reply.update(coverage="not_tracked", reason="no_fix")
+    expect(page.locator("#mutes li")).to_have_text(["Con permiso: sin avisos de Pit"])
+
+
+def test_both_sides_are_told_when_a_machine_reverses(page, site):
+    started(page, site, site.phone(), 0)
+    page.evaluate("window.said = []; speechSynthesis.speak = (words) => said.push(words.text); 0")
+    alert = {"id": "a", "level": "danger", "hazard": "Dumper", "bearing_deg": 0, "role": "operator"}
+    reply = covered(alerts=[alert])
+    answer_with(page, reply)
+    expect(page.locator("#detail")).to_have_text("Someone near Dumper")
+    alert["behind"] = True
+    expect(page.locator("#detail")).to_have_text("Someone behind Dumper")
+    expect(page.locator("#where")).to_have_text("behind you")
+    assert page.evaluate("said.at(-1)").strip() == "Danger. Someone behind Dumper"
+
+    alert["subject_kind"] = "machine"
+    reply["alerts"].insert(0, alert | {"id": "b", "role": "subject", "behind": False})
+    expect(page.locator("#detail")).to_have_text("Another machine behind Dumper")
+    alert.update(role="subject", subject_kind="worker")
+    expect(page.locator("#detail")).to_have_text("Dumper is reversing")
+    expect(page.locator("#where")).to_have_text("to the north")
+
+
 # Notes how long warnings had been shown as off when each tone started.
 TIME_THE_LOSS = """
 window.waited = {}; let offAt;
