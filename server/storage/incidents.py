@@ -231,7 +231,7 @@ def raise_sos(connection: sa.Connection, site_id: int, device_id: int) -> None:
 def latest_sos(connection: sa.Connection, site_id: int, device_id: int) -> StoredIncident | None:
     query = incidents.select().where(
         incidents.c.site_id == site_id,
-        incidents.c.started_at > datetime.now(UTC) - timedelta(hours=1),
+        incidents.c.started_at > utc_moment(time.time()) - timedelta(hours=1),
         incidents.c.id.startswith(f"{device_id}-sos-"),
     )
     return next(

@@ -1,7 +1,7 @@
 """Builds a site's monitor from the database, carrying on where the last one stopped."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 import sqlalchemy as sa
@@ -12,6 +12,7 @@ from banksman.core.inputs import Action
 from banksman.core.monitor import SiteMonitor
 from banksman.core.site.hazards import Hazard
 from banksman.core.snapshot import Records, Snapshot
+from banksman.core.times import utc_moment
 from banksman.core.tracking.fixes import Fix
 from banksman.server.storage import actions, alerts, attendance, devices, exchange, fixes
 from banksman.server.storage.incidents import waiting_since
@@ -36,7 +37,8 @@ def restored_monitor(
     taken = actions.actions_after(connection, site_id, last_id)
     history: list[Fix | Action] = [*taken, *_fixes(connection, layout, snapshot, taken, now_s)]
     history.sort(key=lambda each: each.received_s)
-    monitor.restore(snapshot, _records(connection, layout, forecaster.step_s), history, now_s)
+    records = _records(connection, layout, forecaster.step_s, now_s)
+    monitor.restore(snapshot, records, history, now_s)
     return monitor, max((each.id for each in taken), default=last_id)
 
 
@@ -62,10 +64,10 @@ def _fixes(
     return fixes.projected(rows[~is_waiting & ~are_lent(rows, layout.machine_ids)], layout.frame)
 
 
-def _records(connection: sa.Connection, layout: Layout, step_s: float) -> Records:
+def _records(connection: sa.Connection, layout: Layout, step_s: float, now_s: float) -> Records:
     site_id = layout.site.id
     open_alerts = alerts.with_events(connection, alerts.open_alerts(connection, site_id))
-    waiting = waiting_since(connection, site_id, datetime.now(UTC) - _INCIDENTS_FOLLOWED_FOR)
+    waiting = waiting_since(connection, site_id, utc_moment(now_s) - _INCIDENTS_FOLLOWED_FOR)
     return Records(
         alerts=[_reopened(each, layout) for each in open_alerts],
         incidents=[each.reopened() for each in waiting if each.device_ids and each.kind != "sos"],
