@@ -32,7 +32,10 @@ Review = Literal["real", "false"]
 Sort = Literal["newest", "closest", "fastest"]
 
 IS_NEAR_MISS = sa.text(NEAR_MISS_SQL)
-_MEASURES = {"closest": alerts.c.closest_m, "fastest": alerts.c.closing_mps}
+_MEASURES: dict[Sort, sa.ColumnElement[float]] = {
+    "closest": alerts.c.closest_m,
+    "fastest": alerts.c.closing_mps,
+}
 _CHANGE = alerts.update().where(alerts.c.id == sa.bindparam("alert_id"))
 _WITH_NAMES = (
     sa.select(
@@ -202,10 +205,14 @@ def find_alerts(
 
     The two kinds are read apart, so that each is one stretch of an index.
     """
-    query, age = _matching(site_id, wanted), [alerts.c.started_at, alerts.c.id]
+    query = _matching(site_id, wanted)
+    age: list[sa.ColumnElement[Any]] = [alerts.c.started_at, alerts.c.id]
     order, found = age, []
     if (measure := _MEASURES.get(wanted.sort)) is not None:
         order, is_rising = [measure, *age], wanted.sort == "closest"
+        if wanted.near_miss:
+            # So few are quicker sorted than sought along the measure's index. Adding zero hides it.
+            order[0] = measure = measure + sa.literal_column("0")
         if after is None or after.measure is not None:
             measured = query.where(measure.is_not(None))
             if after:
@@ -213,7 +220,7 @@ def find_alerts(
                 measured = measured.where(key > last if is_rising else key < last)
             measured = measured.order_by(*(order if is_rising else map(sa.desc, order)))
             found, after = all_as(connection.execute(measured.limit(limit)), StoredAlert), None
-        query = query.where(measure.is_(None))
+        query, order = query.where(measure.is_(None)), age if wanted.near_miss else order
     if after:
         query = query.where(sa.tuple_(*age) < (after.started_at, after.id))
     query = query.order_by(*map(sa.desc, order)).limit(limit - len(found))

@@ -83,6 +83,9 @@ def test_severity_is_listed_exported_and_counted(site, history):
     assert listed["unmeasured"] == [None, None, False, False]
     assert listed["old"] == [None] * 4
     assert [each["device"] for each in site.alerts(near_miss=True)] == ["deep", "old"]
+    first = site.admin.get(f"{site.path}/alerts", near_miss=True, sort="fastest", limit=1)
+    rest = site.alerts(near_miss=True, sort="fastest", cursor=first["next"])
+    assert [each["device"] for each in first["items"] + rest] == ["deep", "old"]
 
     table = site.admin.send("GET", f"{site.path}/alerts.csv?sort=closest").text
     header, first, *rest = csv.reader(table.splitlines())
