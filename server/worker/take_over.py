@@ -1,17 +1,18 @@
 """Builds a site's monitor from the database, carrying on where the last one stopped."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 import sqlalchemy as sa
 
-from banksman.core.alerting.alerts import Alert, Evidence
+from banksman.core.alerting.alerts import Alert, Closest, Evidence
 from banksman.core.alerting.policy import Level
 from banksman.core.inputs import Action
 from banksman.core.monitor import SiteMonitor
 from banksman.core.site.hazards import Hazard
 from banksman.core.snapshot import Records, Snapshot
+from banksman.core.times import utc_moment
 from banksman.core.tracking.fixes import Fix
 from banksman.server.storage import actions, alerts, attendance, devices, exchange, fixes
 from banksman.server.storage.incidents import waiting_since
@@ -36,7 +37,8 @@ def restored_monitor(
     taken = actions.actions_after(connection, site_id, last_id)
     history: list[Fix | Action] = [*taken, *_fixes(connection, layout, snapshot, taken, now_s)]
     history.sort(key=lambda each: each.received_s)
-    monitor.restore(snapshot, _records(connection, layout, forecaster.step_s), history, now_s)
+    records = _records(connection, layout, forecaster.step_s, now_s)
+    monitor.restore(snapshot, records, history, now_s)
     return monitor, max((each.id for each in taken), default=last_id)
 
 
@@ -62,10 +64,10 @@ def _fixes(
     return fixes.projected(rows[~is_waiting & ~are_lent(rows, layout.machine_ids)], layout.frame)
 
 
-def _records(connection: sa.Connection, layout: Layout, step_s: float) -> Records:
+def _records(connection: sa.Connection, layout: Layout, step_s: float, now_s: float) -> Records:
     site_id = layout.site.id
     open_alerts = alerts.with_events(connection, alerts.open_alerts(connection, site_id))
-    waiting = waiting_since(connection, site_id, datetime.now(UTC) - _INCIDENTS_FOLLOWED_FOR)
+    waiting = waiting_since(connection, site_id, utc_moment(now_s) - _INCIDENTS_FOLLOWED_FOR)
     return Records(
         alerts=[_reopened(each, layout) for each in open_alerts],
         incidents=[each.reopened() for each in waiting if each.device_ids and each.kind != "sos"],
@@ -97,6 +99,10 @@ def _reopened(stored: alerts.StoredAlert, layout: Layout) -> Alert:
         level=Level[event.level.upper()],
         peak=Level[stored.level.upper()],
         heard_peak=Level[stored.heard_level.upper()],
+        closest=Closest()
+        if stored.closest_m is None
+        else Closest(stored.closest_m, stored.closing_mps or 0.0, bool(stored.is_uncertain)),
+        is_near_miss=stored.counts_as_near_miss,
         mute=event.exemption,
         silenced_by=next(filter(None, reversed(silenced)), None),
     )
