@@ -62,6 +62,11 @@ class Ride(Struct, array_like=True):
     in_step_since_s: float = math.inf
     # Until they are next seen to travel with the machine.
     is_seen_on_foot: bool = False
+    # By their phone alone: when it last moved, and last stood for long enough to climb down.
+    moved_s: float = -math.inf
+    stood_s: float = -math.inf
+    # It has moved since then, and not yet as only a machine can.
+    may_have_got_down: bool = False
 
 
 class Plant(Struct, array_like=True):
@@ -80,6 +85,7 @@ class Plant(Struct, array_like=True):
     # Where it still stands, if its operator has walked off with the phone that tracks it.
     left_at: Fix | None = None
     pose_filter: PoseFilter = msgspec.field(default_factory=PoseFilter)
+    repeats: int = 0  # of one position, by its tracker
 
 
 class RiderView(NamedTuple):

@@ -81,7 +81,8 @@ class AlertBook:
         if level is Level.CLEAR:
             unless_entered: Outcome = "unknown" if ending else "no_entry"
             outcome = "entered" if alert.peak is Level.DANGER else unless_entered
-            mute = alert.silenced_by or mute
+            was_heard_out = alert.heard_peak is Level.DANGER
+            mute = None if was_heard_out else alert.silenced_by or mute
             self._remove(alert)
         self.events.append(
             Event(

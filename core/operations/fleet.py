@@ -14,6 +14,8 @@ from banksman.core.tracking.fixes import GOOD_ACCURACY_M, LIVE_FOR_S, Fix
 from banksman.core.tracking.motion import Motion
 from banksman.core.tracking.tracks import FixStatus
 
+_ROLLING_MPS, _BEYOND_WALKING_MPS = 0.8, 1.8
+
 
 class Fleet:
     def __init__(self, devices: Mapping[int, Device], turns: Turns) -> None:
@@ -38,7 +40,7 @@ class Fleet:
             self.review(rider)
 
     def leave(self, rider: Device, cause: Cause | None = None) -> None:
-        """With no cause, they have said that they are getting out here."""
+        """With no cause, they have said so. They may have got out before, so `left_at` stays."""
         ride = rider.ride
         if ride is None:
             return
@@ -51,8 +53,6 @@ class Fleet:
             self._conclude(rider, "leave", cause, machine.id)
         if machine.plant.operator == rider.id:
             machine.plant.operator, machine.plant.is_tracker_stuck = None, False
-            if cause is None:
-                machine.plant.left_at = None
             if cause not in ("relieved", "walked_off"):
                 self.park(machine, cause or "left")
         self._turns.add(Task.RECHECK, rider)
@@ -127,7 +127,10 @@ class Fleet:
             before and fix.time_s <= before.time_s
         )
         if is_new:
-            plant.is_tracker_stuck = _is_stuck(plant.is_tracker_stuck, fix, before, operator)
+            was_stuck, plant.repeats = plant.is_tracker_stuck, _repeats(plant.repeats, fix, before)
+            plant.is_tracker_stuck = plant.repeats > 1 and (was_stuck or _drives_on(operator, fix))
+            if plant.is_tracker_stuck and not was_stuck and operator and operator.ride:
+                rides.forget_witness(operator.ride)
         phone = operator.fix if operator and _can_lend(operator, now_s) else None
         is_worse = fix.accuracy_m > GOOD_ACCURACY_M and not (
             phone and phone.accuracy_m > fix.accuracy_m
@@ -172,7 +175,9 @@ class Fleet:
             if is_fresh:
                 self.leave(rider, "too_far")
             return
-        ride.together_at = fix
+        # Until they drive it, a machine that is not where it was last seen may be in either place.
+        is_beside = not places or any(rides.is_beside(fix, each) for each in places)
+        ride.together_at = fix if is_beside else places[-1]
         if ride.role == "operator":
             if plant.operator not in (None, rider.id):
                 self.leave(self._devices[plant.operator], "relieved")
@@ -199,8 +204,11 @@ def _can_lend(operator: Device, now_s: float) -> bool:
     return bool(is_heard and ride and not rides.is_off_machine(ride))
 
 
-def _is_stuck(was_stuck: bool, fix: Fix, before: Fix | None, operator: Device | None) -> bool:
-    """Does the tracker stamp an old position anew, while its operator drives on?"""
-    if operator is None or before is None or fix.position != before.position:
-        return False
-    return was_stuck or abs(operator.motion.velocity) >= rides.DRIVING_MPS
+def _repeats(so_far: int, fix: Fix, before: Fix | None) -> int:
+    return so_far + 1 if before and fix.position == before.position else 0
+
+
+def _drives_on(operator: Device | None, repeated: Fix) -> bool:
+    """Many trackers hold their position at rest, so a phone at walking pace proves nothing."""
+    least_mps = _ROLLING_MPS if repeated.speed_mps >= _ROLLING_MPS else _BEYOND_WALKING_MPS
+    return bool(operator and abs(operator.motion.velocity) >= least_mps)

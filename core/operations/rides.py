@@ -13,6 +13,7 @@ from banksman.core.tracking.motion import Motion
 # Nobody walks faster than the first, or runs on a site faster than the second.
 DRIVING_MPS = 2.8
 _BEYOND_RUNNING_MPS = 4.5
+_LONGEST_DASH_S = 12.0
 # A tracker that has given no good fix for this long has its place taken by the operator's phone.
 TRACKER_FRESH_FOR_S = 3.0
 _PHONE_FRESH_FOR_S = 2.0
@@ -30,10 +31,13 @@ _BOARDING_REACH_M = 30.0
 _UNSEEN_MPS = 1.0
 
 
-def is_within_boarding_reach(phone: Fix, machine: Fix) -> bool:
+def is_beside(phone: Fix, machine: Fix, allowing_m: float = 0.0) -> bool:
     errors_m = sum(each.accuracy_m for each in (phone, machine) if each.accuracy_m > 0)
-    unseen_m = _UNSEEN_MPS * abs(phone.time_s - machine.time_s)
-    return abs(phone.position - machine.position) <= _BOARDING_REACH_M + errors_m + unseen_m
+    return abs(phone.position - machine.position) <= _BOARDING_REACH_M + errors_m + allowing_m
+
+
+def is_within_boarding_reach(phone: Fix, machine: Fix) -> bool:
+    return is_beside(phone, machine, _UNSEEN_MPS * abs(phone.time_s - machine.time_s))
 
 
 def review(rider: Device, machine: Machine, now_s: float) -> RiderView | None:
@@ -56,6 +60,10 @@ def is_off_machine(ride: Ride) -> bool:
     return ride.is_seen_on_foot or ride.apart_since_s < math.inf
 
 
+def forget_witness(ride: Ride) -> None:
+    ride.apart_since_s, ride.is_seen_on_foot = math.inf, False
+
+
 def has_walked_off(ride: Ride, fix: Fix) -> bool:
     return fix.time_s - ride.far_since_s >= _WALKED_OFF_AFTER_S
 
@@ -63,12 +71,15 @@ def has_walked_off(ride: Ride, fix: Fix) -> bool:
 def has_strayed(ride: Ride, fix: Fix) -> bool:
     """Has the phone left, at walking pace, the last place where it was surely in the machine?"""
     spot = ride.together_at
-    return bool(spot and abs(fix.position - spot.position) > _HALF_A_CAB_M + _error_m(fix))
+    is_far = spot and abs(fix.position - spot.position) > _HALF_A_CAB_M + _error_m(fix)
+    return bool(is_far) or ride.may_have_got_down
 
 
 def _witness(ride: Ride, machine: Machine, now_s: float) -> Fix | None:
     """A fresh position for the machine that does not come from this rider's phone."""
     fix = machine.plant.tracker_fix if ride.role == "operator" else machine.fix
+    if ride.role == "operator" and machine.plant.is_tracker_stuck:
+        return None
     return fix if fix and now_s - fix.received_s <= TRACKER_FRESH_FOR_S else None
 
 
@@ -81,7 +92,7 @@ def _beside_witness(
     is_apart = gap_m > reach_m
     ride.apart_since_s = _since(ride.apart_since_s, is_apart, now_s)
     ride.far_since_s = _since(ride.far_since_s, gap_m > 2 * reach_m, now_s)
-    ride.together_at = witness
+    ride.together_at, ride.may_have_got_down = witness, False
     is_together = _keeps_step(ride, own, theirs, now_s) and not is_apart
     return RiderView(
         ride.machine,
@@ -94,8 +105,15 @@ def _beside_witness(
 def _by_phone_alone(ride: Ride, fix: Fix, own: Motion, now_s: float) -> RiderView:
     speed_mps = abs(own.velocity)
     ride.far_since_s = ride.out_of_step_since_s = math.inf
-    if speed_mps >= DRIVING_MPS and own.surely_moves:
-        ride.driven_s, ride.apart_since_s, ride.is_seen_on_foot = now_s, math.inf, False
+    if own.surely_moves:
+        ride.may_have_got_down |= ride.driven_s < ride.stood_s < ride.moved_s < now_s
+        ride.moved_s = now_s
+    elif now_s - max(ride.moved_s, ride.boarded_s) > _CLIMBING_DOWN_S:
+        ride.stood_s = now_s
+    may_be_a_dash = now_s - ride.stood_s < _LONGEST_DASH_S
+    if own.surely_moves and speed_mps >= (_BEYOND_RUNNING_MPS if may_be_a_dash else DRIVING_MPS):
+        ride.driven_s, ride.may_have_got_down = now_s, False
+        forget_witness(ride)
     is_driving = now_s - ride.driven_s <= _CLIMBING_DOWN_S
     if is_driving:
         ride.together_at = fix

@@ -177,3 +177,10 @@ class TestTimeAloneMutesNothing:
         day = Day(monitor_with(CARRIED), machine, moving(WORKER, 0, 0, 686))
         assert not any(100 < time_s < 616 for time_s in day.alarms_s(WORKER))
         assert day.hears_in_time(WORKER, 616 + 14 / 0.3)
+
+
+def test_an_entry_that_was_heard_is_not_excused_by_a_later_permit():
+    walk = along(WORKER, path(20, (-1.5, 10), (1.5, 8), (0, 10), (1.5, 25)))
+    permit = SiteChange(received_s=22, rules=SiteRules(permits={(WORKER, CIRCLE.id)}))
+    ended = Day(monitor_with(CIRCLE), walk, [permit]).events[-1]
+    assert (ended.outcome, ended.mute) == ("entered", None)

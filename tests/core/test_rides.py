@@ -1,5 +1,7 @@
 """WORKER scans into MACHINE, the dumper. MATE is on foot unless a test says otherwise."""
 
+import math
+
 import pytest
 
 from banksman.core.device import is_parked
@@ -233,3 +235,47 @@ class TestACode:
         actions = does(WORKER, "pause", 0, until_s=900) + boards(WORKER, time_s=5)
         day = Day(monitor_with(CARRIED), actions, moving(WORKER, 0, 0, 10))
         assert [day.reply(WORKER, t).reason for t in (4, 6)] == ["paused", None]
+
+
+@pytest.mark.parametrize(("speed_mps", "reported_mps"), [(2, math.nan), (2.5, 0), (1, 1)])
+def test_a_tracker_that_sticks_gives_way_on_a_slow_machine_too(speed_mps, reported_mps):
+    stuck = moving(MACHINE, -30 * speed_mps, 0, 40, speed_mps=reported_mps)
+    phone = along(WORKER, path(-30 * speed_mps, (0, 5), (speed_mps, 35)), **PHONE)
+    day = Day(monitor_with(CARRIED), boards(WORKER), stuck, phone, moving(MATE, 0, 0, 40))
+    assert day.hears_in_time(MATE, 34, "dumper")
+    assert day.hears_in_time(WORKER, 34, "dumper")
+
+
+class TestAMachineWithNoTracker:
+    @pytest.mark.parametrize(
+        "action",
+        [does(WORKER, "leave", 40), boards(WORKER, OTHER, 40)],
+        ids=["out", "into another"],
+    )
+    def test_stays_where_it_was_left_by_someone_who_scans_later(self, action):
+        streams = along(WORKER, WALKS_OFF[:45], **PHONE), action, [fix(MATE, 50, -3)]
+        day = Day(monitor_with(CARRIED), boards(WORKER), *streams)
+        assert day.reply(MATE, 50).alarms == {"dumper": "danger"}
+
+    def test_does_not_shelter_an_operator_who_runs_from_it(self):
+        run = along(WORKER, path(0, (0, 10), (3.2, 10), (0, 20)), **PHONE)
+        day = Day(monitor_with(CARRIED, pit(33 + 0j)), boards(WORKER), run, [fix(MATE, 35, 0)])
+        assert day.hears_in_time(WORKER, 10 + 28 / 3.2, "pit")
+        assert day.reply(WORKER, 39).alarms["pit"] == "danger"
+        assert day.reply(MATE, 35).alarms == {"dumper": "danger"}
+
+    def test_shelters_one_who_drives_on_at_that_pace(self):
+        drive = along(WORKER, path(0, (0, 10), (3.2, 40), (0, 20)), **PHONE)
+        day = Day(monitor_with(CARRIED, pit(128 + 0j)), boards(WORKER), drive, [fix(MATE, 60, 0)])
+        assert day.alarms_s(WORKER) == day.alarms_s(MATE) == []
+
+    def test_does_not_shelter_one_who_stops_in_a_pit_just_beside_it(self):
+        walk = along(WORKER, path(0, (0, 20), (1.2, 5), (0, 30)), **PHONE)
+        day = Day(monitor_with(CARRIED, pit(7 + 0j)), boards(WORKER), walk)
+        assert day.alarms_s(WORKER, "pit")[-28:] == list(range(28, 56))
+
+    def test_keeps_its_hazard_when_its_code_is_used_far_from_where_it_was_last_seen(self):
+        streams = [fix(MACHINE, 0, 0)], boards(WORKER, time_s=1200), moving(WORKER, 900, 0, 9, 1201)
+        day = Day(monitor_with(CARRIED), *streams, [fix(MATE, 1208, 3)])
+        assert day.reply(MATE, 1208).alarms == {"dumper": "danger"}
+        assert IN_THE_CAB not in day.reply(WORKER, 1208).mutes
