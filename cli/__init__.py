@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from banksman.cli import backups, camera, evaluate, files, service, simulate, train
+from banksman.cli import backups, camera, evaluate, files, prove, service, simulate, train
 from banksman.core.errors import InputError
 
 _YOUNG_OBJECTS = 50_000
@@ -34,6 +34,7 @@ class _Commands(click.Group):
         backups.backup,
         backups.restore,
         simulate.simulate,
+        prove.prove,
         files.inspect,
         train.train,
         files.predict,

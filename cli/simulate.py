@@ -36,8 +36,8 @@ def simulate(
 ) -> None:
     """Simulate a site.
 
-    SCENARIO is a TOML file, or paper, three-walks, busy-site or earthworks; or, for a factory
-    floor, orca or u-line-1 to u-line-6.
+    SCENARIO is a TOML file, or paper, three-walks, busy-site, earthworks or earthworks-bodies;
+    or, for a factory floor, orca or u-line-1 to u-line-6.
     """
     import asyncio
 

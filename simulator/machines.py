@@ -1,8 +1,11 @@
 """Machines: they drive their routes, stop, and reverse."""
 
+import cmath
+import math
+
 import numpy as np
 
-from banksman.core.geometry.arrays import Points, unit
+from banksman.core.geometry.arrays import Flags, Points, unit
 from banksman.simulator.motion import travel, white_noise
 from banksman.simulator.scenario import Fleet, as_points
 
@@ -11,6 +14,8 @@ _ROUNDING_M = 3.0
 _REVERSING_MPS = 1.2
 # No driver takes quite the same line twice.
 _LINE_SPREAD_M = 0.6
+_TURNS_RAD_PER_S = math.radians(35)
+_FORWARD_FROM_MPS = 2.5
 
 
 def drive(fleet: Fleet, member: int, duration_s: int, rng: np.random.Generator) -> Points:
@@ -40,3 +45,19 @@ def drive(fleet: Fleet, member: int, duration_s: int, rng: np.random.Generator) 
         if fleet.pattern == "shuttle":
             route = route[::-1]
     return np.concatenate(legs)[head_start_s : head_start_s + duration_s]
+
+
+def attitude(path: Points) -> tuple[Points, Flags]:
+    """Which way the body faces at each second, and whether it is reversing."""
+    steps = np.diff(path, prepend=path[0])
+    moves = steps[np.abs(steps) > 0.05]
+    facing, facings = complex(unit(moves[:1])[0]) if len(moves) else 1 + 0j, []
+    for step in steps.tolist():
+        if abs(step) > 0.05:
+            is_backwards = (step / facing).real < 0
+            if is_backwards and abs(step) >= _FORWARD_FROM_MPS:
+                facing, is_backwards = -facing, False
+            turn_rad = cmath.phase((-step if is_backwards else step) / facing)
+            facing *= cmath.exp(1j * min(max(turn_rad, -_TURNS_RAD_PER_S), _TURNS_RAD_PER_S))
+        facings.append(facing)
+    return np.array(facings), (steps / facings).real < -0.05

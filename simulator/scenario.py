@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from banksman.core.errors import InputError
+from banksman.core.errors import InputError, blaming
 from banksman.core.geometry.arrays import Points, from_xy
-from banksman.core.site.hazards import DEFAULT_BUFFER_M, DEFAULT_RADIUS_M, AppliesTo
+from banksman.core.site.bodies import MachineType
+from banksman.core.site.hazards import AppliesTo
 from banksman.core.site.rules import AreaKind, Shield
-from banksman.core.validation import Latitude, Longitude, Name
+from banksman.core.validation import Latitude, Longitude, Name, convert
 from banksman.formats.named_rules import NamedAction, Names, Verb
 from banksman.formats.toml_settings import read_toml
 
@@ -108,9 +109,9 @@ class Fleet(Group, kw_only=True):
     reverse_m: Amount = 0.0
     # Without one, only an operator's phone shows where it is.
     has_tracker: bool = True
-    radius_m: float = DEFAULT_RADIUS_M
-    buffer_m: float = DEFAULT_BUFFER_M
-    applies_to: AppliesTo = "people"
+    radius_m: float | None = None
+    buffer_m: float | None = None
+    applies_to: AppliesTo | None = None
 
 
 class ScenarioAction(Strict):
@@ -166,6 +167,10 @@ class Scenario(Strict):
     lat: Latitude = 52.0
     lon: Longitude = 5.0
     gps: Gps = field(default_factory=Gps)
+    machine_gps: Gps | None = None
+    # By fleet. Those with a type have its body.
+    machine_types: dict[str, MachineType] = {}
+    machines_report_facing: bool = False
     areas: dict[str, Area] = {}
     walkways: list[Corners] = []
     hazards: list[FixedHazard] = []
@@ -218,6 +223,8 @@ class Scenario(Strict):
         } - set(self.areas):
             raise ValueError(f"workers.areas: there is no area called {min(unknown)!r}")
         fleets = {fleet.name: fleet.count for fleet in self.machines}
+        if unknown := set(self.machine_types) - set(fleets):
+            raise ValueError(f"machine_types: there is no fleet called {min(unknown)!r}")
         for crew in self.workers:
             if crew.operates and fleets.get(crew.operates, 0) < crew.count:
                 raise ValueError(
@@ -247,4 +254,15 @@ def load_scenario(name_or_file: str, **overrides: int | None) -> Scenario:
     if not path.exists():
         names = ", ".join(built_in_names())
         raise InputError(f"{name_or_file!r} is neither a scenario file nor one of {names}")
-    return read_toml(path, Scenario, **{k: v for k, v in overrides.items() if v is not None})
+    given = _settings(path) | {key: value for key, value in overrides.items() if value is not None}
+    with blaming(path):
+        return convert(given, Scenario)
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    own: dict[str, Any] = read_toml(path, dict)
+    if (base := own.pop("based_on", None)) is None:
+        return own
+    if base not in built_in_names():
+        raise InputError(f"{path}: based_on: must be one of {', '.join(built_in_names())}")
+    return _settings(_BUILT_IN / f"{base}.toml") | own

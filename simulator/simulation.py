@@ -20,6 +20,7 @@ from banksman.core.site.hazard_spec import (
     parse_feature,
     to_feature,
 )
+from banksman.core.site.hazards import DEFAULT_RADIUS_M
 from banksman.core.tracking.fixes import ACCURACY_PER_SIGMA
 from banksman.formats.actions import write_actions
 from banksman.formats.clock import Clock
@@ -28,13 +29,14 @@ from banksman.formats.named_rules import NamedRules
 from banksman.formats.tracks import Tracks, in_order
 from banksman.simulator import floors, gps
 from banksman.simulator.actions import actions_of, with_rides
-from banksman.simulator.machines import drive
+from banksman.simulator.machines import attitude, drive
 from banksman.simulator.motion import white_noise
 from banksman.simulator.scenario import FixedHazard, Floor, Gps, Scenario, Shape, as_points
 from banksman.simulator.ways import Ways
 from banksman.simulator.workers import Surroundings, Worker
 
 _MOTION, _GPS = range(2)
+_SIGNALS = ["facing", "reversing"]
 
 
 class Simulation(NamedTuple):
@@ -45,8 +47,12 @@ class Simulation(NamedTuple):
 
     def write(self, folder: Path) -> None:
         for name, tracks, columns in [
-            ("tracks.csv", self.tracks, ["accuracy", "speed", "bearing", "kind", "delay"]),
-            ("truth.csv", self.truth, ["kind"]),
+            (
+                "tracks.csv",
+                self.tracks,
+                ["accuracy", "speed", "bearing", "kind", "delay", *_SIGNALS],
+            ),
+            ("truth.csv", self.truth, ["kind", *_SIGNALS]),
         ]:
             fixes = tracks.fixes
             names = {track: as_text(track) for track in fixes["track"].unique()}
@@ -86,12 +92,14 @@ def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:
             )
             progress(1)
             sizes = {key: getattr(fleet, key) for key in ("radius_m", "buffer_m", "applies_to")}
-            carried.append(_spec(name, None, sizes | {"carried_by": name}, frame))
+            sizes |= {"carried_by": name, "machine_type": scenario.machine_types.get(fleet.name)}
+            carried.append(_spec(name, None, sizes, frame))
     site = Surroundings(
         scenario.areas,
         Ways(scenario.walkways, [spec.to_hazard(0, frame) for spec in fixed]),
         np.array(list(machines.values())),
-        np.array([spec.radius_m for spec in carried]),
+        # People give a machine the same room, whatever its zone.
+        np.array([DEFAULT_RADIUS_M if spec.body() else spec.radius_m for spec in carried]),
     )
     workers = {}
     for crew in scenario.workers:
@@ -109,9 +117,16 @@ def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:
     for kind, paths in [("machine", machines), ("worker", workers)]:
         for name, path in paths.items():
             start_s, end_s = shifts_s.get(name) or (0, scenario.duration_s)
-            observed = _observe(path, scenario.gps, frame, _rng(scenario, name, _GPS))
+            receiver = (kind == "machine" and scenario.machine_gps) or scenario.gps
+            observed = _observe(path, receiver, frame, _rng(scenario, name, _GPS))
+            true = _table(path, frame)
+            if kind == "machine" and scenario.machines_report_facing:
+                facing, is_reversing = attitude(path)
+                true["facing"] = compass_bearing_deg(facing).round(1)
+                true["reversing"] = is_reversing.astype(float)
+                observed = observed.join(true[_SIGNALS])
             observed = observed[:0] if name in untracked else observed
-            for tables, table in [(true_fixes, _table(path, frame)), (fixes, observed)]:
+            for tables, table in [(true_fixes, true), (fixes, observed)]:
                 on_shift = table[(table["t"] >= start_s) & (table["t"] < end_s)]
                 tables.append(on_shift.assign(track=name, kind=kind))
             progress(1)

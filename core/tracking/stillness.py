@@ -13,7 +13,9 @@ _RESTING_MPS = 0.5
 _RESTING_FOR_S = 3.0
 # What the receiver reads at rest is learnt, so a good one notices the smallest step.
 _FIRST_NOISE_MPS, _MOST_NOISE_MPS = 0.25, 0.35
-_NOISE_OVER_S = 30.0
+_NOISE_OVER_S, _NOISE_FALLS_OVER_S, _STEADY_MPS = 40.0, 8.0, 0.02
+# It is learnt from the change between readings, so that a steady shuffle cannot pass for it.
+_NOISE_PER_CHANGE, _NOISE_PER_CHANGE_OF_SPEED = 0.92, 1.9
 # For one reading, and for means over these times: the least speed that is a move, and what each
 # metre a second of noise adds to it.
 _SUDDEN = 0.3, 3.0
@@ -39,7 +41,9 @@ class Stillness:
         "_distrusted_until_s",
         "_held",
         "_jitter_mps",
+        "_moved_s",
         "_noise_mps",
+        "_reading",
         "_resting_since_s",
         "_slow",
         "_speed_mps",
@@ -53,29 +57,33 @@ class Stillness:
     def __init__(self) -> None:
         self.is_still = False
         self.set_off_s = -math.inf  # when the last spell ended
-        self._time_s = self._distrusted_until_s = self._resting_since_s = -math.inf
+        self._time_s = self._distrusted_until_s = self._moved_s = -math.inf
+        self._resting_since_s = math.inf
         self._noise_mps, self._jitter_mps, self._strides = _FIRST_NOISE_MPS, 0.5, 0
         self._speed_mps, self._held = 0.0, 0
-        self._brief = self._slow = self._before = self._step = self._anchor = 0j
+        self._brief = self._slow = self._before = self._step = self._anchor = self._reading = 0j
 
     def observe(self, fix: Fix, step: complex) -> None:
         """`step` is the velocity from the fix before."""
         interval_s, self._time_s = fix.time_s - self._time_s, fix.time_s
-        speed_mps = fix.speed_mps
         if not self.is_still:
-            if not speed_mps < _RESTING_MPS:
+            if not fix.speed_mps < _RESTING_MPS:
                 self._resting_since_s = math.inf
                 return
-            self._resting_since_s = min(self._resting_since_s, fix.time_s)
+            if self._resting_since_s == math.inf:
+                self._resting_since_s, self._brief, self._before = fix.time_s, 0j, 0j
+                # After a shuffle, what was seen of it still counts.
+                self._slow *= fix.time_s - self._moved_s <= _RESTING_FOR_S
+        is_after_gap = self.is_still and interval_s > _LONGEST_GAP_S
         is_refuted = self._is_refuted(fix, step, interval_s)
         if is_refuted:
             self._distrusted_until_s = fix.time_s + _DISTRUSTED_FOR_S
-        if self.is_still:
-            if is_refuted or interval_s > _LONGEST_GAP_S or self._has_moved(fix, step, interval_s):
-                self.is_still, self.set_off_s, self._resting_since_s = False, fix.time_s, math.inf
-        elif fix.time_s >= max(self._resting_since_s + _RESTING_FOR_S, self._distrusted_until_s):
-            self.is_still, self._anchor = True, fix.position
-            self._brief = self._slow = self._before = 0j
+        if self._has_moved(fix, step, interval_s) or is_refuted or is_after_gap:
+            self.set_off_s = fix.time_s if self.is_still else self.set_off_s
+            self.is_still, self._resting_since_s, self._moved_s = False, math.inf, fix.time_s
+        elif not self.is_still:
+            from_s = max(self._resting_since_s + _RESTING_FOR_S, self._distrusted_until_s)
+            self.is_still, self._anchor = fix.time_s >= from_s, fix.position
 
     def _has_moved(self, fix: Fix, step: complex, interval_s: float) -> bool:
         speed_mps, noise_mps = fix.speed_mps, self._noise_mps
@@ -89,12 +97,18 @@ class Stillness:
         self._before += (1 - math.exp(-interval_s / _BEFORE_S)) * (self._slow - self._before)
         self._brief += (1 - math.exp(-interval_s / _BRIEF_S)) * (blended - self._brief)
         self._slow += (1 - math.exp(-interval_s / _SLOW_S)) * (velocity - self._slow)
-        learnt_mps = noise_mps + min(interval_s / _NOISE_OVER_S, 0.2) * (speed_mps - noise_mps)
-        self._noise_mps = min(learnt_mps, _MOST_NOISE_MPS)
+        self._learn_noise(velocity if has_bearing else speed_mps, has_bearing, interval_s)
         return (
             abs(self._brief - _BEFORE_SHARE * self._before) >= _BRIEF[0] + _BRIEF[1] * noise_mps
             or abs(self._slow) >= _SLOW[0] + _SLOW[1] * noise_mps
         )
+
+    def _learn_noise(self, reading: complex, has_bearing: bool, interval_s: float) -> None:
+        scale = _NOISE_PER_CHANGE if has_bearing else _NOISE_PER_CHANGE_OF_SPEED
+        seen_mps = min(scale * abs(reading - self._reading), 3 * self._noise_mps + 0.03)
+        over_s = _NOISE_FALLS_OVER_S if seen_mps < _STEADY_MPS else _NOISE_OVER_S
+        self._noise_mps += min(interval_s / over_s, 0.2) * (seen_mps - self._noise_mps)
+        self._noise_mps, self._reading = min(self._noise_mps, _MOST_NOISE_MPS), reading
 
     def _is_refuted(self, fix: Fix, step: complex, interval_s: float) -> bool:
         is_stride = abs(step) >= _STRIDE_MPS + _STRIDE_JITTERS * self._jitter_mps

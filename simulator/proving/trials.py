@@ -24,22 +24,12 @@ from banksman.simulator.proving.encounters import (
     TIMES_S,
     Staged,
 )
+from banksman.simulator.proving.kits import Kit
 from banksman.simulator.proving.receivers import Receiver
 from banksman.simulator.proving.soundings import listen
 
 # Encounters share a monitor, so they are laid out far apart.
 _APART_M = 2000.0
-
-
-class Kit(NamedTuple):
-    """What the machine and the worker carry."""
-
-    name: str
-    machine: Receiver
-    worker: Receiver
-    # Every machine reports its facing, and when it is reversing. Otherwise only one that slews
-    # reports its facing, since nothing else shows a slew.
-    has_signals: bool = False
 
 
 class _Run(NamedTuple):
@@ -50,7 +40,7 @@ class _Run(NamedTuple):
     fixes: list[Fix]
 
 
-def prove(
+def stage_encounters(
     forecaster: Forecaster,
     machines: Mapping[str, Body],
     kits: Sequence[Kit],

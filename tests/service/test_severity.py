@@ -51,6 +51,7 @@ def approach(device, hazard, start_s, level, closest, is_near_miss):
         seen_s=start_s,
         closest=Closest(),
         is_near_miss=False,
+        is_reported=False,
     )
     closer = opened._replace(time_s=start_s + 1, before=level, heard_before=level)
     closer = closer._replace(is_new_peak=False, closest=closest, is_near_miss=is_near_miss)

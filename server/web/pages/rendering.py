@@ -35,7 +35,6 @@ MUTES: dict[MuteReason, str] = {
     "sheltered": "behind a barrier",
     "close": "standing still close to the zone",
     "parked": "the machine is parked",
-    "close": "standing still close by",
     "paused": "on a pause",
     "trial": "silent trial",
 }
