@@ -135,7 +135,7 @@ class Judge:
             clearance_m=clearance_m,
             passed_through=passed_through,
             urgency=urgency,
-            growth_m=growth_m(pair) if is_silent else 0.0,
+            growth_m=growth_m(pair, hazard.body is not None) if is_silent else 0.0,
             noise_scale=noise_scale,
             has_phone=has_phone,
             distance_m=distance_m,

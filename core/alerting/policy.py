@@ -48,7 +48,7 @@ _CARRIED: dict[Sensitivity, Triggers] = {
     "high": Triggers(Trigger(6, 0.1), Trigger(8, 0.08)),
 }
 # The likelihood of being reached by a machine's body that warns.
-SWEPT_LIKELIHOODS: dict[Sensitivity, float] = {"low": 0.2, "normal": 0.09, "high": 0.04}
+SWEPT_LIKELIHOODS: dict[Sensitivity, float] = {"low": 0.15, "normal": 0.06, "high": 0.03}
 # Within this many standard deviations of a zone, GPS cannot tell which side someone is on.
 _EITHER_SIDE_SIGMAS = 2.0
 # Phones often state a better accuracy than they have.

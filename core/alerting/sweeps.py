@@ -22,14 +22,14 @@ _LEAD_S, _LEAD_BETWEEN_MACHINES_S = 5.0, 3.0
 _BRAKING_MPS2 = 2.5
 _STEPS = np.linspace(0, 1, 7)
 # A machine may straighten up at once, in a moment, or not at all; and someone may stop dead.
-_TURNS_FOR_S = np.array([0.0, 2.5, 10.0])[:, None]
+_TURNS_FOR_S = np.array([0.0, 3.0, 10.0])[:, None]
 _TURN_WEIGHTS = np.array([0.4, 0.3, 0.3])
 _STOP_WEIGHTS = np.array([0.7, 0.3])
 _SPEEDS_UP_FOR_S = 2.0
 _LEAST_SPEED_MPS = 0.5
 # How a path strays from its forecast: a machine's by distance, and a walker's by time and pace.
 _STRAY_PER_M = 0.025
-_STRAY_WHILE_TURNING = 0.1
+_STRAY_WHILE_TURNING = 0.25
 _WALKER_STRAY_MPS, _WALKER_STRAY_SHARE = 0.1, 0.12
 _POINT = Body(0.0, 0.0)
 
@@ -61,6 +61,7 @@ class _Machines(NamedTuple):
     turn_rad_per_s: Floats
     chance_moving: Floats
     is_slewing: Floats
+    hidden_mps: Floats
 
 
 def sweep(
@@ -126,6 +127,9 @@ def sweep(
     likelihood = np.maximum(
         chance / most, within / _share_within(around_m, spread_m[:, 0, 0, 0]) ** 2
     )
+    # Nothing shows that a machine with noisy positions and no speed is not creeping up on them.
+    may_creep_to = zone_distance_m - clearance_m <= own.hidden_mps * _LEAD_S
+    likelihood = np.maximum(likelihood, may_creep_to & (own.hidden_mps > 0) & ~is_machine)
     return Sweeps(
         clearance_m=zone_distance_m - other_reach_m - clearance_m,
         body_distance_m=body_distance_m - other_reach_m,
@@ -175,6 +179,7 @@ def _row(forecast: TrackForecast, body: Body, time_s: float, may_swing: bool) ->
         moving.turn_rad_per_s,
         moving.chance_moving,
         moving.is_slewing,
+        moving.hidden_mps,
     ]
 
 

@@ -21,6 +21,7 @@ _CREEP_NOISE_SHARE = 0.55
 _LEAST_CREEP_NOISE_MPS = 0.04
 # Speeds, in standard deviations of their noise, from which a machine may move and surely does.
 _MAY_MOVE, _SURELY_MOVES = 1.9, 3.4
+_HIDES_NOTHING_MPS, _HIDDEN_PER_JITTER, _MOST_HIDDEN_MPS = 0.23, 5.0, 0.9
 _REVERSING_MPS = 1.0
 # No machine reverses faster than this.
 _FORWARD_FROM_MPS = 3.0
@@ -35,6 +36,7 @@ class Pose(Struct, frozen=True, kw_only=True, gc=False):
     acceleration_mps2: float = 0.0
     turn_rad_per_s: float = 0.0
     chance_moving: float = 0.0
+    hidden_mps: float = 0.0  # a creep up to this would be lost in the noise of its positions
     set_off_s: float = -math.inf  # when it last began to travel or to slew
     # Along the body. Unless it is reported, the front may be at either end.
     facing: complex | None = None
@@ -66,6 +68,7 @@ class PoseFilter(Struct, array_like=True):
     is_front_known: bool = False
     slewed_s: float = -math.inf
     active_s: float = -math.inf
+    jitter_known_for_s: float = 0.0
 
     def observe(self, fix: Fix) -> Pose:
         last, self.last = self.last, fix
@@ -109,6 +112,7 @@ class PoseFilter(Struct, array_like=True):
             self.jitter_mps = _FIRST_PRECISE_JITTER_MPS if is_precise else _FIRST_JITTER_MPS
         if self.step is not None:
             self.jitter_mps = _jitter(self.jitter_mps, abs(step - self.step) * share, interval_s)
+            self.jitter_known_for_s += share
         self.step, noise_mps = step, _noise_mps(self.jitter_mps) / share
         self._correct(step, noise_mps, interval_s / 2)
         return step, noise_mps
@@ -176,6 +180,7 @@ class PoseFilter(Struct, array_like=True):
             acceleration_mps2=change.real,
             turn_rad_per_s=change.imag / max(speed_mps, 1.0),
             chance_moving=chance,
+            hidden_mps=self._hidden_mps(fix) * (1 - chance),
             set_off_s=set_off_s,
             facing=facing,
             is_facing_reported=is_reported,
@@ -183,6 +188,12 @@ class PoseFilter(Struct, array_like=True):
             is_slewing=is_slewing,
             is_off=fix.ignition == 0,
         )
+
+    def _hidden_mps(self, fix: Fix) -> float:
+        if fix.speed_mps >= 0 or fix.ignition == 0 or self.jitter_known_for_s < _NOISE_OVER_S:
+            return 0.0
+        excess_mps = (self.jitter_mps or 0.0) - _HIDES_NOTHING_MPS
+        return min(max(_HIDDEN_PER_JITTER * excess_mps, 0.0), _MOST_HIDDEN_MPS)
 
     def _facing(self, fix: Fix, velocity: complex, chance: float) -> complex | None:
         """The way that it last surely travelled, or the opposite if it was reversing."""
