@@ -19,6 +19,7 @@ _ERROR_M = click.FloatRange(0.01, 50)
 )
 @click.option("--machine-error", type=_ERROR_M, help="Its receiver's mean error, in metres.")
 @click.option("--worker-error", type=_ERROR_M, help="The workers' mean error, in metres.")
+@click.option("--speed-error", type=click.FloatRange(0.01, 2), help="A phone's, in m/s. Or 0.25.")
 @click.option("--signals", is_flag=True, help="Machines report their facing, and reversing.")
 @click.option("--errors", type=FILE, multiple=True, help="Recorded GPS error, to be replayed.")
 @click.option("--repeats", type=click.IntRange(1, 200), default=10, show_default=True)
@@ -29,6 +30,7 @@ def prove(
     machines: tuple[str, ...],
     machine_error: float | None,
     worker_error: float | None,
+    speed_error: float | None,
     signals: bool,
     errors: tuple[Path, ...],
     repeats: int,
@@ -50,9 +52,11 @@ def prove(
 
     bodies = {name: body_named(name) for name in machines or ("dumper", "excavator")}
     recorded = [read_recorded_error(path) for path in errors]
-    kits = kits_to_compare(machine_error, worker_error, signals, recorded)
+    kits = kits_to_compare(machine_error, worker_error, signals, recorded, speed_error)
     forecaster = options.load_model(model, on_floor=False)
-    workers = {kit.worker[:2]: kit.worker for kit in kits if kit.worker.reports_speed}.values()
+    workers = {
+        kit.worker.mean_error_m: kit.worker for kit in kits if kit.worker.reports_speed
+    }.values()
     with options.progress(2 * len(kits), "trials") as progress:
         encounters = stage_encounters(forecaster, bodies, kits, repeats, seed, progress)
     edges = {

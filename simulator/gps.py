@@ -38,9 +38,12 @@ def reported_velocity(gps: Gps, path: Points, rng: np.random.Generator) -> Point
     return np.diff(path, prepend=path[0]) + velocity_error(gps, len(path), rng)
 
 
-def velocity_error(gps: Gps, count: int, rng: np.random.Generator) -> Points:
+def velocity_error(
+    gps: Gps, count: int, rng: np.random.Generator, noise_mps: float | None = None
+) -> Points:
+    usual_mps = _VELOCITY_NOISE_MPS if gps.mean_error_m >= 1 else _PRECISE_VELOCITY_NOISE_MPS
     noise = (drift(rng, count, 5.0) + white_noise(rng, count)) / np.sqrt(2)
-    return noise * (_VELOCITY_NOISE_MPS if gps.mean_error_m >= 1 else _PRECISE_VELOCITY_NOISE_MPS)
+    return noise * (noise_mps or usual_mps)
 
 
 def has_fix(gps: Gps, count: int, rng: np.random.Generator) -> Flags:

@@ -11,6 +11,8 @@ from banksman.core.tracking.fixes import Fix
 # A speed below this, for this long, starts a spell of stillness.
 _RESTING_MPS = 0.5
 _RESTING_FOR_S = 3.0
+# A pause in a walk is soon over, so it takes longer after one.
+_WALK_S, _RESTING_AFTER_WALK_S = 4.0, 20.0
 # What the receiver reads at rest is learnt, so a good one notices the smallest step.
 _FIRST_NOISE_MPS, _MOST_NOISE_MPS = 0.25, 0.35
 _NOISE_OVER_S, _NOISE_FALLS_OVER_S, _STEADY_MPS = 40.0, 8.0, 0.02
@@ -19,7 +21,7 @@ _NOISE_PER_CHANGE, _NOISE_PER_CHANGE_OF_SPEED = 0.92, 1.9
 # For one reading, and for means over these times: the least speed that is a move, and what each
 # metre a second of noise adds to it.
 _SUDDEN = 0.3, 3.0
-_BRIEF_S, _BRIEF = 0.8, (0.3, 1.08)
+_BRIEF_S, _BRIEF = 0.8, (0.3, 0.95)
 _SLOW_S, _SLOW = 6.0, (0.15, 1.3)
 # A step shows best against what was read just before it, and with a little of the position's word.
 _BEFORE_S, _BEFORE_SHARE = 2.0, 0.6
@@ -27,7 +29,9 @@ _STEP_SHARE, _LONGEST_STEP_MPS = 0.15, 1.5
 _LONGEST_GAP_S = 60.0
 # Some receivers hold their speed at nothing while someone walks, and a few plain strides in a row
 # give them away. Drift can look like that too, so one that is seen to measure is trusted longer.
-_STRIDES, _STRIDES_IF_MEASURING = 3, 8
+_STRIDES, _STRIDES_IF_MEASURING = 3, 12
+_HELD_AFTER, _HELD_AFTER_AT_FIRST = 4, 2  # readings alike
+_HELD_PACE_OVER_S, _HELD_PACE_MPS = 3.0, 0.35
 _STRIDE_MPS, _STRIDE_JITTERS = 0.35, 2.0
 _STRAYED_M = 12.0
 _DISTRUSTED_FOR_S = 60.0
@@ -43,6 +47,7 @@ class Stillness:
         "_jitter_mps",
         "_moved_s",
         "_noise_mps",
+        "_pace",
         "_reading",
         "_resting_since_s",
         "_slow",
@@ -50,6 +55,7 @@ class Stillness:
         "_step",
         "_strides",
         "_time_s",
+        "_walked_for_s",
         "is_still",
         "set_off_s",
     )
@@ -60,8 +66,9 @@ class Stillness:
         self._time_s = self._distrusted_until_s = self._moved_s = -math.inf
         self._resting_since_s = math.inf
         self._noise_mps, self._jitter_mps, self._strides = _FIRST_NOISE_MPS, 0.5, 0
-        self._speed_mps, self._held = 0.0, 0
+        self._speed_mps, self._walked_for_s, self._held = 0.0, 0.0, 0
         self._brief = self._slow = self._before = self._step = self._anchor = self._reading = 0j
+        self._pace = 0j
 
     def observe(self, fix: Fix, step: complex) -> None:
         """`step` is the velocity from the fix before."""
@@ -69,7 +76,11 @@ class Stillness:
         if not self.is_still:
             if not fix.speed_mps < _RESTING_MPS:
                 self._resting_since_s = math.inf
+                self._walked_for_s += min(interval_s, 1.0)
+                if self._walked_for_s >= _WALK_S:
+                    self._distrust(fix.time_s + _RESTING_AFTER_WALK_S)
                 return
+            self._walked_for_s = 0.0
             if self._resting_since_s == math.inf:
                 self._resting_since_s, self._brief, self._before = fix.time_s, 0j, 0j
                 # After a shuffle, what was seen of it still counts.
@@ -77,13 +88,16 @@ class Stillness:
         is_after_gap = self.is_still and interval_s > _LONGEST_GAP_S
         is_refuted = self._is_refuted(fix, step, interval_s)
         if is_refuted:
-            self._distrusted_until_s = fix.time_s + _DISTRUSTED_FOR_S
+            self._distrust(fix.time_s + _DISTRUSTED_FOR_S)
         if self._has_moved(fix, step, interval_s) or is_refuted or is_after_gap:
             self.set_off_s = fix.time_s if self.is_still else self.set_off_s
             self.is_still, self._resting_since_s, self._moved_s = False, math.inf, fix.time_s
         elif not self.is_still:
             from_s = max(self._resting_since_s + _RESTING_FOR_S, self._distrusted_until_s)
             self.is_still, self._anchor = fix.time_s >= from_s, fix.position
+
+    def _distrust(self, until_s: float) -> None:
+        self._distrusted_until_s = max(self._distrusted_until_s, until_s)
 
     def _has_moved(self, fix: Fix, step: complex, interval_s: float) -> bool:
         speed_mps, noise_mps = fix.speed_mps, self._noise_mps
@@ -122,5 +136,8 @@ class Stillness:
         has_strayed = self.is_still and abs(fix.position - self._anchor) > _STRAYED_M
         is_held, self._speed_mps = fix.speed_mps in (0, self._speed_mps), fix.speed_mps
         self._held = is_held * (self._held + 1)
-        strides = _STRIDES if self._held >= _STRIDES - 1 else _STRIDES_IF_MEASURING
-        return has_strayed or self._strides * min(interval_s, 1) >= strides
+        self._pace += (1 - math.exp(-interval_s / _HELD_PACE_OVER_S)) * (step - self._pace)
+        strides = self._strides * min(interval_s, 1)
+        if self._held < (_HELD_AFTER if self.is_still else _HELD_AFTER_AT_FIRST):
+            return has_strayed or strides >= _STRIDES_IF_MEASURING
+        return has_strayed or strides >= _STRIDES or abs(self._pace) >= _HELD_PACE_MPS

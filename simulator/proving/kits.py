@@ -43,6 +43,7 @@ def kits_to_compare(
     worker_error_m: float | None = None,
     has_signals: bool = False,
     recorded: Sequence[Points] = (),
+    phone_speed_error_mps: float | None = None,
 ) -> list[Kit]:
     """The user's own, if they gave any, and the three usual grades. Each with and without speed."""
     grades = {
@@ -54,12 +55,14 @@ def kits_to_compare(
         grades = {
             "yours": (machine_error_m or PHONE_ERROR_M, worker_error_m or PHONE_ERROR_M)
         } | grades
+
+    def receiver(error_m: float, reports_speed: bool) -> Receiver:
+        own = Receiver(error_m, reports_speed, recorded)
+        return own._replace(speed_error_mps=phone_speed_error_mps) if own.grade == "phone" else own
+
     return [
         Kit(
-            name,
-            Receiver(machine_m, reports_speed, recorded),
-            Receiver(worker_m, reports_speed, recorded),
-            has_signals,
+            name, receiver(machine_m, reports_speed), receiver(worker_m, reports_speed), has_signals
         )
         for name, (machine_m, worker_m) in grades.items()
         for reports_speed in (True, False)

@@ -30,6 +30,7 @@ class Receiver(NamedTuple):
     reports_speed: bool = True
     # Real error, one a second, to be scaled to the mean above. Without any, it is simulated.
     recorded: Sequence[Points] = ()
+    speed_error_mps: float | None = None  # along each axis
 
     @property
     def grade(self) -> SensorGrade:
@@ -40,7 +41,7 @@ class Receiver(NamedTuple):
     ) -> list[Fix]:
         """From the true positions and velocities at `times_s`, which are a second apart."""
         count, model = len(times_s), Gps(mean_error_m=self.mean_error_m)
-        velocity = velocity + gps.velocity_error(model, count, rng)
+        velocity = velocity + gps.velocity_error(model, count, rng, self.speed_error_mps)
         unknown = np.full(count, math.nan)
         columns = (
             times_s + gps.delay_s(model, count, rng),
