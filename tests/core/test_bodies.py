@@ -97,6 +97,15 @@ def test_one_that_stands_is_quiet_outside_its_body_and_swing(body, signals, at, 
     assert (day.alarms_s(WORKER) == []) is is_quiet
 
 
+@pytest.mark.parametrize(("reported", "is_quiet"), [({}, False), ({"speed_mps": 0}, True)])
+def test_one_whose_noise_would_hide_a_creep_sounds_further_out(reported, is_quiet):
+    jitter = 0.3 * (-1) ** np.arange(60)
+    streams = along(MACHINE, jitter, **PHONE, **EAST, **reported), moving(WORKER, 9, 0, 60, **PHONE)
+    assert (
+        {*range(40, 60)} <= set(Day(monitor_with(DUMPER), *streams).alarms_s(WORKER))
+    ) != is_quiet
+
+
 class TestSettingOff:
     @pytest.mark.parametrize("behind_m", [5, 12])
     @pytest.mark.parametrize("worker", [{}, {"speed_mps": 0}], ids=["no speed", "still"])

@@ -70,6 +70,17 @@ def test_a_receiver_that_says_a_walker_stands_is_not_believed():
     assert day.alarms_s(WORKER)[0] <= 64
 
 
+def test_nor_is_one_that_says_so_of_an_uneven_walk():
+    uneven = path(-6j, (0, 60), *[(1.2j, 1), (0.2j, 1)] * 5)
+    assert Day(monitor_with(TRENCH), seen(uneven, reported=0)).hears_in_time(WORKER, 69)
+
+
+def test_a_pause_in_a_walk_earns_no_mute():
+    day = Day(monitor_with(TRENCH), seen(path(-15j, (1.2j, 10), (0, 40))))
+    assert day.reply(WORKER, 25).mutes == []
+    assert day.reply(WORKER, 35).mutes == [CLOSE]
+
+
 def test_it_lapses_when_the_speed_stops_coming():
     fixes = seen(path(-3j, (0, 95)), drifting_in_and_out(96))
     fixes[88:] = [each._replace(speed_mps=math.nan) for each in fixes[88:]]

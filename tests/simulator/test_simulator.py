@@ -76,3 +76,30 @@ def test_a_bad_scenario_names_the_cause(tmp_path, text, cause):
     path.write_text(f'name = "Site"\nduration_s = 60\n{text}\n')
     with pytest.raises(InputError, match=cause):
         load_scenario(str(path))
+
+
+def test_the_earthworks_with_bodies_has_the_same_people_on_the_same_paths():
+    plain, sized = (
+        simulate(load_scenario(name, duration_s=120))
+        for name in ("earthworks", "earthworks-bodies")
+    )
+    assert sized.truth.fixes[["t", "lat", "lon"]].equals(plain.truth.fixes[["t", "lat", "lon"]])
+    assert all(each.body() for each in sized.hazards if each.carried_by)
+    machines = sized.tracks.fixes.query("kind == 'machine'")
+    assert machines["accuracy"].max() < 1
+    ahead = machines.query("speed > 4")
+    assert np.cos(np.radians(ahead["facing"] - ahead["bearing"])).mean() > 0.95
+    assert machines.query("reversing == 1")["speed"].between(0, 2.6).all()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('based_on = "mars"', "based_on: must be one of"),
+        ('based_on = "paper"\nmachine_types = {bus = "van"}', "no fleet called 'bus'"),
+    ],
+)
+def test_a_scenario_cannot_build_on_what_is_not_there(tmp_path, line, message):
+    (tmp_path / "own.toml").write_text(line)
+    with pytest.raises(InputError, match=message):
+        load_scenario(str(tmp_path / "own.toml"))
