@@ -21,7 +21,8 @@ _CREEP_NOISE_SHARE = 0.55
 _LEAST_CREEP_NOISE_MPS = 0.04
 # Speeds, in standard deviations of their noise, from which a machine may move and surely does.
 _MAY_MOVE, _SURELY_MOVES = 1.9, 3.4
-_HIDES_NOTHING_MPS, _HIDDEN_PER_JITTER, _MOST_HIDDEN_MPS = 0.23, 5.0, 0.9
+_HIDES_NOTHING_MPS, _HIDDEN_PER_JITTER, _MOST_HIDDEN_MPS = 0.175, 20.0, 1.8
+_JITTER_KNOWN_AFTER_S = 18.0
 _REVERSING_MPS = 1.0
 # No machine reverses faster than this.
 _FORWARD_FROM_MPS = 3.0
@@ -190,7 +191,11 @@ class PoseFilter(Struct, array_like=True):
         )
 
     def _hidden_mps(self, fix: Fix) -> float:
-        if fix.speed_mps >= 0 or fix.ignition == 0 or self.jitter_known_for_s < _NOISE_OVER_S:
+        if (
+            fix.speed_mps >= 0
+            or fix.ignition == 0
+            or self.jitter_known_for_s < _JITTER_KNOWN_AFTER_S
+        ):
             return 0.0
         excess_mps = (self.jitter_mps or 0.0) - _HIDES_NOTHING_MPS
         return min(max(_HIDDEN_PER_JITTER * excess_mps, 0.0), _MOST_HIDDEN_MPS)
