@@ -1,5 +1,6 @@
 """The proving ground's command."""
 
+import math
 from pathlib import Path
 
 import click
@@ -7,7 +8,17 @@ import click
 from banksman.cli import options
 from banksman.cli.options import FILE, FOLDER
 
-_ERROR_M = click.FloatRange(0.01, 50)
+
+class _Error(click.FloatRange):
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+_ERROR_M = _Error(0.01, 50)
 
 
 @click.command()
@@ -19,7 +30,7 @@ _ERROR_M = click.FloatRange(0.01, 50)
 )
 @click.option("--machine-error", type=_ERROR_M, help="Its receiver's mean error, in metres.")
 @click.option("--worker-error", type=_ERROR_M, help="The workers' mean error, in metres.")
-@click.option("--speed-error", type=click.FloatRange(0.01, 2), help="A phone's, in m/s. Or 0.25.")
+@click.option("--speed-error", type=_Error(0.01, 2), help="A phone's, in m/s. Or 0.25.")
 @click.option("--signals", is_flag=True, help="Machines report their facing, and reversing.")
 @click.option("--errors", type=FILE, multiple=True, help="Recorded GPS error, to be replayed.")
 @click.option("--repeats", type=click.IntRange(1, 200), default=10, show_default=True)

@@ -73,8 +73,10 @@ class Simulation(NamedTuple):
                 features = {"type": "FeatureCollection", "features": list(map(to_feature, specs))}
                 with replacing(folder / f"{name}.geojson") as stream:
                     json.dump(features, stream, indent=1)
-        if self.rules.actions:
-            write_actions(folder / "actions.csv", self.rules.actions)
+        # A shortened run may end before someone's shift begins.
+        present = {"", *self.truth.fixes["track"].unique()}
+        if actions := [each for each in self.rules.actions if each.track in present]:
+            write_actions(folder / "actions.csv", actions)
 
 
 def simulate(scenario: Scenario, progress: Progress = int) -> Simulation:

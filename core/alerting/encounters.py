@@ -24,6 +24,7 @@ AHEAD = slice(NOW + 1, None)
 # Over a longer gap, the straight line between two fixes is no longer the way that was taken.
 _STRAIGHT_FOR_S = 10.0
 _MIN_VARIANCE_M2 = 0.01
+_UNSEEN_START_M = 5.0
 _NOTICE_S, _MOST_NOTICE_M = 4.0, 12.0
 
 
@@ -110,14 +111,14 @@ def measure_encounters(pairs: list[Pair], zones: Zones, maker: ForecastMaker) ->
 def growth_m(pair: Pair, has_body: bool = False) -> float:
     """How far a machine that fell silent on the move may have gone.
 
-    A body's zone is too tight to give any notice by itself, so it gets the next seconds too.
+    A body's zone is too tight to give any notice by itself, so it gets the next seconds too,
+    and room to set off if it stood.
     """
     carrier = pair.carrier
-    if carrier is None or carrier.speed_mps < MOVING_MPS:
+    if carrier is None or (silent_s := pair.time_s - carrier.time_s) <= PROJECT_FOR_S:
         return 0.0
-    silent_s = pair.time_s - carrier.time_s
-    if silent_s <= PROJECT_FOR_S:
-        return 0.0
+    if carrier.speed_mps < MOVING_MPS:
+        return _UNSEEN_START_M if has_body and carrier.step.fix.ignition != 0 else 0.0
     notice_m = min(carrier.speed_mps * _NOTICE_S, _MOST_NOTICE_M) if has_body else 0.0
     return min(carrier.speed_mps * silent_s, MAX_GROWTH_M) + notice_m
 

@@ -51,7 +51,7 @@ _CARRIED: dict[Sensitivity, Triggers] = {
 SWEPT_LIKELIHOODS: dict[Sensitivity, float] = {"low": 0.15, "normal": 0.06, "high": 0.03}
 # Within this many standard deviations of a zone, GPS cannot tell which side someone is on.
 _EITHER_SIDE_SIGMAS = 2.0
-# Phones often state a better accuracy than they have.
+# Phones often state a better accuracy than they have, but never under a metre.
 _LEAST_PHONE_ERROR_M = 3.0
 _STEP_LEAD_S = 4.0
 # How long a level outlasts the last reason for it.
@@ -85,7 +85,7 @@ class Reading(Struct, frozen=True, kw_only=True, gc=False):
 
 
 def either_side_m(subject: TrackForecast) -> float:
-    least_m = _LEAST_PHONE_ERROR_M if subject.noise_scale == 1 else 0.0
+    least_m = 0.0 if subject.step.fix.accuracy_m < 1 else _LEAST_PHONE_ERROR_M
     return _EITHER_SIDE_SIGMAS * max(math.sqrt(subject.position_variance_m2), least_m)
 
 

@@ -24,6 +24,8 @@ _MAY_MOVE, _SURELY_MOVES = 1.9, 3.4
 _HIDES_NOTHING_MPS, _HIDDEN_PER_JITTER, _MOST_HIDDEN_MPS = 0.175, 20.0, 1.8
 _JITTER_KNOWN_AFTER_S = 18.0
 _REVERSING_MPS = 1.0
+# No machine drives sideways, so such a facing is not believed until it changes.
+_SHOWS_FACING_FROM_MPS, _SIDEWAYS, _SAME_FACING = 1.5, math.sin(math.radians(55)), 0.1
 # No machine reverses faster than this.
 _FORWARD_FROM_MPS = 3.0
 _SLEWING_RAD_PER_S = math.radians(4)
@@ -70,6 +72,7 @@ class PoseFilter(Struct, array_like=True):
     slewed_s: float = -math.inf
     active_s: float = -math.inf
     jitter_known_for_s: float = 0.0
+    belied_facing: complex | None = None
 
     def observe(self, fix: Fix) -> Pose:
         last, self.last = self.last, fix
@@ -158,7 +161,12 @@ class PoseFilter(Struct, array_like=True):
     def _posed(
         self, fix: Fix, last: Fix | None, velocity: complex, noise_mps: float, chance: float
     ) -> Pose:
-        speed_mps, is_reported = abs(velocity), not math.isnan(fix.facing.real)
+        speed_mps = abs(velocity)
+        if chance >= 1 and speed_mps >= _SHOWS_FACING_FROM_MPS:
+            is_sideways = abs((velocity / speed_mps * fix.facing.conjugate()).imag) > _SIDEWAYS
+            self.belied_facing = fix.facing if is_sideways else None
+        is_belied = self.belied_facing and abs(fix.facing - self.belied_facing) < _SAME_FACING
+        is_reported = not (math.isnan(fix.facing.real) or is_belied)
         facing = fix.facing if is_reported else self._facing(fix, velocity, chance)
         self.is_front_known |= is_reported
         if is_reported and last and not math.isnan(last.facing.real):

@@ -23,6 +23,17 @@ def test_an_unknown_machine_is_refused_with_the_choices(banksman, machine):
     assert "dumper, excavator" in banksman("prove", "--machine", machine, fails=True)
 
 
+def test_an_error_must_be_a_number(banksman):
+    assert "not a number" in banksman("prove", "--worker-error", "nan", fails=True)
+
+
+def test_a_shortened_scenario_replays_with_its_own_actions(banksman):
+    banksman("simulate", "earthworks-bodies", "--duration", 20, "--output", ".")
+    rules = ["--hazards", "hazards.geojson", "--areas", "areas.geojson", "--actions", "actions.csv"]
+    banksman("replay", "tracks.csv", *rules, "--output", "alerts.csv")
+    assert Path("alerts.csv").read_text().splitlines()[0].endswith("muted")
+
+
 def test_too_short_a_recording_of_error_is_refused(banksman):
     Path("short.csv").write_text("lat,lon,true_lat,true_lon\n52,5,52.00001,5\n")
     assert "at least 700 rows" in banksman("prove", "--errors", "short.csv", fails=True)

@@ -183,6 +183,19 @@ def test_one_that_falls_silent_on_its_way_to_them_still_sounds():
     assert day.hears_in_time(WORKER, 18)
 
 
+@pytest.mark.parametrize(("ignition", "is_quiet"), [(1, False), (math.nan, False), (0, True)])
+def test_one_that_falls_silent_as_it_stands_could_set_off_unseen(ignition, is_quiet):
+    machine = moving(MACHINE, 0, 0, 9, ignition=ignition, **PRECISE, **EAST)
+    day = Day(precise(DUMPER), machine, moving(WORKER, -8, 0, 20, speed_mps=0, **PRECISE))
+    assert day.alarms_s(WORKER) == ([] if is_quiet else list(range(14, 20)))
+
+
+def test_a_facing_that_its_travel_belies_is_not_believed():
+    drive = along(MACHINE, path(-44, (2, 20), (0, 20)), facing=1j, **PRECISE)
+    day = Day(precise(DUMPER), drive, moving(WORKER, 0, 0, 41, **PRECISE))
+    assert day.reply(WORKER, 40).alarms == {"dumper": "danger"}
+
+
 def test_its_closest_approach_is_to_the_body():
     streams = moving(MACHINE, -60, 3, 40, **PRECISE), moving(WORKER, 2.2j, 0, 40, **PRECISE)
     ended = Day(precise(DUMPER), *streams).events[-1]

@@ -75,6 +75,28 @@ def test_nor_is_one_that_says_so_of_an_uneven_walk():
     assert Day(monitor_with(TRENCH), seen(uneven, reported=0)).hears_in_time(WORKER, 69)
 
 
+@pytest.mark.parametrize(("speed_mps", "stands_s"), [(0.45, 12), (0.4, 60), (0.2, 60)])
+def test_a_slow_walk_sounds_in_two_metres_if_the_speed_is_fairly_clean(speed_mps, stands_s):
+    fixes = seen(path(-2j, (0, stands_s), (1j * speed_mps, 12)))
+    for t in range(stands_s):
+        fixes[t] = fixes[t]._replace(speed_mps=0.06 + 0.01 * (t % 3), heading=1j**t)
+    day = Day(monitor_with(TRENCH), fixes)
+    assert day.reply(WORKER, stands_s).mutes == [CLOSE]
+    assert any(stands_s < t <= stands_s + 2 / speed_mps for t in day.alarms_s(WORKER))
+
+
+def test_a_speed_that_sticks_does_not_hide_plain_strides():
+    fixes = seen(path(-3j, (0, 30), (1j, 4)))
+    fixes = [f._replace(speed_mps=0.1 + 0.01 * (min(t, 30) % 3)) for t, f in enumerate(fixes)]
+    day = Day(monitor_with(TRENCH), fixes)
+    assert day.alarms_s(WORKER)[0] == 32
+
+
+def test_it_does_not_hold_for_someone_who_is_surely_inside():
+    fixes = [f._replace(accuracy_m=0.1) for f in seen(path(-1j, (0, 20), (0.3j, 6)), reported=0)]
+    assert Day(monitor_with(TRENCH), fixes).reply(WORKER, 26).alarms == {"box": "danger"}
+
+
 def test_a_pause_in_a_walk_earns_no_mute():
     day = Day(monitor_with(TRENCH), seen(path(-15j, (1.2j, 10), (0, 40))))
     assert day.reply(WORKER, 25).mutes == []
