@@ -60,9 +60,10 @@ def test_each_part_is_killed_in_turn_and_nothing_is_lost_or_doubled(production):
         assert phones[0].send("POST", "fixes", fix_at(0)).status_code == 503
         postgres.start()
         traffic.wait_until_warned()
+    # At once, since the phones are now silent and their alerts will soon end.
+    traffic.check([site])
     wait_for(lambda: site.admin.send("POST", f"{site.path}/models/learn").ok)
     wait_for(lambda: site.admin.get(f"{site.path}/models")["last_learning"], within_s=90)
-    traffic.check([site])
 
 
 def test_two_workers_share_many_sites_and_take_over_from_a_frozen_one(request, production):
